@@ -1,0 +1,1 @@
+from .traces.trace import Trace as Trace

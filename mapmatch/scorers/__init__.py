@@ -1,0 +1,1 @@
+"""Models that score a road from a fix's distance and heading difference."""

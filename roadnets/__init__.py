@@ -1,0 +1,5 @@
+"""Road networks: readers, one immutable Network of flat arrays, a spatial index and routing."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,194 @@
+"""Cheapest paths over edges and the turns between them: one A* search for every caller.
+
+A caller opens a search towards a goal, offers it starting edges, and settles edges one at a time until
+it has what it wants. Costs are counted up to the *start* of an edge.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from roadnets.arrays import Floats, Ints, Records
+from roadnets.jit import inline, kernel
+from roadnets.network import Network
+
+NO_EDGE = -1
+
+# All that a search reads and writes about an edge sits together, in one cache line.
+EDGE = np.dtype(
+    [
+        ("x", "f4"),  # where the edge starts
+        ("y", "f4"),
+        ("cost", "f4"),
+        ("length", "f4"),
+        ("first_turn", "i4"),
+        ("end_turn", "i4"),
+        ("reached_in", "i8"),  # the search that the next two fields belong to, so none is ever cleared
+        ("cost_so_far", "f4"),
+        ("previous", "i4"),
+    ],
+    align=True,
+)
+TURN = np.dtype([("to_edge", "i4"), ("cost", "f4")], align=True)
+QUEUED = np.dtype([("priority", "f4"), ("cost_so_far", "f4"), ("edge", "i4")], align=True)
+SEARCH = np.dtype(
+    [
+        ("number", "i8"),
+        ("queued", "i8"),
+        ("goal_x", "f8"),
+        ("goal_y", "f8"),
+        ("goal_radius", "f8"),
+        ("limit", "f8"),  # paths that must cost more than this are dropped
+        ("least_cost_per_m", "f8"),
+    ],
+    align=True,
+)
+
+
+class Graph(NamedTuple):
+    """A network's costs and the working memory of one search at a time: one per thread."""
+
+    edges: Records
+    turns: Records
+    queue: Records
+    search: Records  # one record
+
+
+def build_graph(network: Network, edge_cost: Floats, turn_cost: Floats) -> Graph:
+    """An infinite cost closes an edge or a turn."""
+    edges, turns = np.zeros(network.edge_count, EDGE), np.empty(len(turn_cost), TURN)
+    ends = np.column_stack([network.road_first_point[:-1], network.road_first_point[1:] - 1]).ravel()
+    edges["x"], edges["y"] = network.point_xy[ends].T
+    edges["cost"], edges["length"] = edge_cost, network.road_length.repeat(2)
+    edges["first_turn"], edges["end_turn"] = network.edge_first_turn[:-1], network.edge_first_turn[1:]
+    turns["to_edge"], turns["cost"] = network.turn_to_edge, turn_cost
+    turns["cost"][np.isinf(edge_cost)[network.turn_to_edge]] = np.inf
+    search = np.zeros(1, SEARCH)
+    search["least_cost_per_m"] = np.min(edge_cost / edges["length"], initial=1e9)
+    # An edge is queued at most once for each turn onto it, and a few more times as a start.
+    return Graph(edges, turns, np.empty(2 * len(turns) + 64, QUEUED), search)
+
+
+class Router:
+    """Cheapest legal paths. By default the cost is seconds at each road's speed, with no U-turns."""
+
+    def __init__(
+        self, network: Network, edge_cost: Floats | None = None, turn_cost: Floats | None = None
+    ) -> None:
+        if edge_cost is None:
+            edge_cost = (network.road_length / network.road_speed).repeat(2)
+        if turn_cost is None:
+            turn_cost = np.where(network.turn_angle == 180, np.inf, 0.0)
+        self.graph = build_graph(
+            network,
+            np.where(network.edge_allowed, edge_cost, np.inf),
+            np.where(network.turn_banned, np.inf, turn_cost),
+        )
+
+    def path(self, from_edge: int, to_edge: int) -> Ints:
+        """The edges driven, both ends included. Empty if there is no way."""
+        if not (0 <= from_edge < len(self.graph.edges) and 0 <= to_edge < len(self.graph.edges)):
+            raise IndexError(f"edges are numbered 0 to {len(self.graph.edges) - 1}")
+        return cheapest_path(self.graph, int(from_edge), int(to_edge))
+
+
+@kernel
+def cheapest_path(graph: Graph, from_edge: int, to_edge: int) -> Ints:
+    open_search(graph, graph.edges[to_edge].x, graph.edges[to_edge].y, 0.0, math.inf)
+    offer(graph, from_edge, NO_EDGE, 0.0)
+    edge = settle_next(graph)
+    while edge not in (to_edge, NO_EDGE):
+        offer_turns(graph, edge, edge, graph.edges[edge].cost_so_far + graph.edges[edge].cost)
+        edge = settle_next(graph)
+    path = np.empty(count_path(graph, edge), np.int32)
+    write_path(graph, edge, path, len(path))
+    return path
+
+
+@inline
+def open_search(graph: Graph, goal_x: float, goal_y: float, goal_radius: float, limit: float) -> None:
+    search = graph.search[0]
+    search.number += 1
+    search.queued = 0
+    search.goal_x, search.goal_y, search.goal_radius, search.limit = goal_x, goal_y, goal_radius, limit
+
+
+@inline
+def least_cost_to_goal(graph: Graph, x: float, y: float) -> float:
+    search = graph.search[0]
+    distance = math.sqrt((x - search.goal_x) ** 2 + (y - search.goal_y) ** 2)
+    return search.least_cost_per_m * max(0.0, distance - search.goal_radius)
+
+
+@inline
+def offer(graph: Graph, edge: int, previous: int, cost: float) -> None:
+    """Queue a way to the start of `edge`, unless it is over the limit or a cheaper one is known."""
+    search, record = graph.search[0], graph.edges[edge]
+    cost_so_far = np.float32(cost)
+    if record.reached_in == search.number and record.cost_so_far <= cost_so_far:
+        return
+    priority = cost + least_cost_to_goal(graph, record.x, record.y)
+    if priority < search.limit:
+        record.reached_in, record.cost_so_far, record.previous = search.number, cost_so_far, previous
+        _push(graph, priority, cost, edge)
+
+
+@inline
+def offer_turns(graph: Graph, edge: int, previous: int, cost_at_end: float) -> None:
+    for turn in range(graph.edges[edge].first_turn, graph.edges[edge].end_turn):
+        cost = cost_at_end + graph.turns[turn].cost
+        if cost < graph.search[0].limit:
+            offer(graph, graph.turns[turn].to_edge, previous, cost)
+
+
+@inline
+def settle_next(graph: Graph) -> int:
+    """The most promising edge, whose cheapest path is now known; NO_EDGE when none is within the limit."""
+    search, top = graph.search[0], graph.queue[0]
+    while search.queued > 0 and top.priority < search.limit:
+        edge, cost_so_far = top.edge, top.cost_so_far
+        _pop(graph)
+        if cost_so_far == graph.edges[edge].cost_so_far:
+            return edge
+    return NO_EDGE
+
+
+@inline
+def count_path(graph: Graph, edge: int) -> int:
+    count = 0
+    while edge != NO_EDGE:
+        count, edge = count + 1, graph.edges[edge].previous
+    return count
+
+
+@inline
+def write_path(graph: Graph, edge: int, path: Ints, end: int) -> None:
+    """Write the path to `edge` so that it finishes just before `path[end]`."""
+    while edge != NO_EDGE:
+        end -= 1
+        path[end], edge = edge, graph.edges[edge].previous
+
+
+@inline
+def _push(graph: Graph, priority: float, cost_so_far: float, edge: int) -> None:
+    queue, slot = graph.queue, graph.search[0].queued
+    graph.search[0].queued += 1
+    while slot > 0 and queue[(slot - 1) >> 1].priority > priority:
+        queue[slot] = queue[(slot - 1) >> 1]
+        slot = (slot - 1) >> 1
+    queue[slot].priority, queue[slot].cost_so_far, queue[slot].edge = priority, cost_so_far, edge
+
+
+@inline
+def _pop(graph: Graph) -> None:
+    queue, last = graph.queue, graph.search[0].queued - 1
+    graph.search[0].queued = last
+    slot, child = 0, 1
+    while child < last:
+        child += queue[child + 1].priority < queue[child].priority
+        if queue[child].priority >= queue[last].priority:
+            break
+        queue[slot] = queue[child]
+        slot, child = child, 2 * child + 1
+    queue[slot] = queue[last]

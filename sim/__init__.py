@@ -1,0 +1,5 @@
+"""Cars, their sensors and the truth beside them. Knows no matcher."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
