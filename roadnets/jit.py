@@ -8,7 +8,7 @@ in its own folder and in `roadnets`. Keep the constants and tuples of a kernel i
 import hashlib
 import inspect
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -19,27 +19,28 @@ from roadnets.folders import cache_folder
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No "nnan" or "ninf": NaN means missing and infinity means no route.
-_FLAGS = {"error_model": "numpy", "fastmath": {"nsz", "arcp", "contract"}}
+_compile: Callable[..., Any] = partial(numba.njit, error_model="numpy", fastmath={"nsz", "arcp", "contract"})
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, or that allocates arrays. It is cached and frees the GIL."""
     digest = _digest(Path(inspect.getfile(function)).parent)
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder("kernels") / digest)
+    config: Any = numba.core.config
+    users_folder, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder("kernels") / digest)
     try:
-        return cast(Function, numba.njit(function, cache=True, nogil=True, **_FLAGS))
+        return cast(Function, _compile(function, cache=True, nogil=True))
     finally:
-        numba.config.CACHE_DIR = users_folder
+        config.CACHE_DIR = users_folder
 
 
 def step(function: Function) -> Function:
     """Compile a part of a kernel. It cannot allocate or return arrays, and so counts no references."""
-    return cast(Function, numba.njit(function, _nrt=False, no_cfunc_wrapper=True, **_FLAGS))
+    return cast(Function, _compile(function, _nrt=False, no_cfunc_wrapper=True))
 
 
 def inline(function: Function) -> Function:
     """A `step` of a hot loop, merged into its callers."""
-    return cast(Function, numba.njit(function, _nrt=False, no_cfunc_wrapper=True, forceinline=True, **_FLAGS))
+    return cast(Function, _compile(function, _nrt=False, no_cfunc_wrapper=True, forceinline=True))
 
 
 @cache
