@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,6 +13,9 @@ from roadnets.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
+
+SENSORS = ("time", "lat", "lon", "heading", "speed", "accuracy", "wheel_speed", "yaw_rate", "dead_reckoned")
 
 
 class Trace:
@@ -24,6 +28,7 @@ class Trace:
     accuracy: metres; the standard deviation of the position error along each axis.
     yaw_rate: degrees a second, clockwise positive.
     dead_reckoned: true where the position did not come from satellites.
+    trip: counts the parts of a log that was split at long stops, from 0. They share their trace_id.
     extra: the user's own columns, which results carry through.
     """
 
@@ -40,12 +45,13 @@ class Trace:
         yaw_rate: ArrayLike | None = None,
         dead_reckoned: ArrayLike | None = None,
         trace_id: str = "0",
-        extra: pd.DataFrame | None = None,
+        trip: int = 0,
+        extra: pd.DataFrame | pa.Table | None = None,
     ) -> None:
         self.lat = _column("lat", lat, np.size(lat))
         count = len(self.lat)
         self.lon = _column("lon", lon, count)
-        self.time = None if time is None else _column("time", time, count)
+        self.time = None if time is None else _column("time", _seconds(time), count)
         self.heading = None if heading is None else _column("heading", heading, count)
         self.speed = None if speed is None else _column("speed", speed, count)
         self.accuracy = None if accuracy is None else _column("accuracy", accuracy, count)
@@ -55,13 +61,60 @@ class Trace:
             None if dead_reckoned is None else _column("dead_reckoned", dead_reckoned, count) > 0
         )
         self.trace_id = trace_id
-        self.extra = extra
+        self.trip = trip
+        if extra is not None and len(extra) != count:
+            raise InputError(f"Trace: `extra` has {len(extra)} rows; give one for each of {count} fixes.")
+        self._extra = extra
+
+    @property
+    def extra(self) -> pd.DataFrame | None:
+        # Readers pass an Arrow table, since a DataFrame costs more to make than a short trace to match.
+        if self._extra is not None and hasattr(type(self._extra), "to_pandas"):
+            self._extra = self._extra.to_pandas()
+        return self._extra
+
+    @extra.setter
+    def extra(self, columns: pd.DataFrame | None) -> None:
+        self._extra = columns
 
     def __len__(self) -> int:
         return len(self.lat)
 
     def __repr__(self) -> str:
         return f"<Trace {self.trace_id!r} of {len(self):,} fixes>"
+
+
+def grouped(traces: Iterable[Trace], fixes: int) -> Iterator[list[Trace]]:
+    """Successive traces, in lists of about so many fixes."""
+    group: list[Trace] = []
+    count = 0
+    for trace in traces:
+        group.append(trace)
+        count += len(trace)
+        if count >= fixes:
+            yield group
+            group, count = [], 0
+    if group:
+        yield group
+
+
+def sensor_columns(traces: Sequence[Trace]) -> dict[str, Floats]:
+    """The traces end to end: time, position and each sensor that any of them has. NaN fills the rest."""
+    columns = {}
+    for name in SENSORS:
+        parts = [getattr(trace, name) for trace in traces]
+        if name in ("time", "lat", "lon") or any(part is not None for part in parts):
+            filled = (np.full(len(t), np.nan) if p is None else p for t, p in zip(traces, parts, strict=True))
+            columns[name] = np.concatenate([np.empty(0), *filled])
+    return columns
+
+
+def _seconds(time: ArrayLike) -> ArrayLike:
+    """Dates and durations would otherwise turn into counts of their own unit, such as nanoseconds."""
+    kind = getattr(getattr(time, "dtype", None), "kind", "")
+    if kind == "M":
+        return (np.asarray(time, "datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+    return np.asarray(time) / np.timedelta64(1, "s") if kind == "m" else time
 
 
 def _column(name: str, values: ArrayLike, count: int) -> Floats:
