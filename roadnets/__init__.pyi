@@ -1,5 +1,16 @@
+from .editing import edited as edited
 from .errors import InputError as InputError
 from .frame import Frame as Frame
+from .generators import grid as grid
+from .generators import parallel_roads as parallel_roads
+from .generators import tunnel_fork as tunnel_fork
+from .lines import Line as Line
+from .lines import from_lines as from_lines
+from .loading import load as load
+from .maps import bundled_maps as bundled_maps
 from .network import Network as Network
 from .network import RoadClass as RoadClass
+from .network_settings import NetworkSettings as NetworkSettings
 from .routing import Router as Router
+from .storage import from_bytes as from_bytes
+from .storage import save as save

@@ -1,0 +1,1 @@
+"""One module per kind of map source. Each gives `Ways`."""
