@@ -1,0 +1,14 @@
+from .drive import Drive as Drive
+from .drive import Measurements as Measurements
+from .drive import Truth as Truth
+from .map_errors import FaultyMap as FaultyMap
+from .map_errors import faulty_map as faulty_map
+from .route import Route as Route
+from .settings import DriveSettings as DriveSettings
+from .settings import GnssSettings as GnssSettings
+from .settings import GyroSettings as GyroSettings
+from .settings import MapErrorSettings as MapErrorSettings
+from .settings import OdometerSettings as OdometerSettings
+from .settings import SimSettings as SimSettings
+from .simulator import Simulator as Simulator
+from .simulator import simulate as simulate
