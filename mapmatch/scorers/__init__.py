@@ -1,1 +1,5 @@
 """Models that score a road from a fix's distance and heading difference."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,11 @@
+from .catalogue import list_scorers as list_scorers
+from .contract import Scorer as Scorer
+from .contract import checked_scores as checked_scores
+from .contract import scorer_name as scorer_name
+from .examples import Examples as Examples
+from .finding import find_scorer as find_scorer
+from .fitting import train_scorer as train_scorer
+from .settings import TrainingSettings as TrainingSettings
+from .storage import load_scorer as load_scorer
+from .storage import save_scorer as save_scorer
+from .trained import TrainedScorer as TrainedScorer

@@ -1,0 +1,1 @@
+"""The papers' models, for any number of inputs, and the parts that they share."""
