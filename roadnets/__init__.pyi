@@ -4,6 +4,7 @@ from .frame import Frame as Frame
 from .generators import grid as grid
 from .generators import parallel_roads as parallel_roads
 from .generators import tunnel_fork as tunnel_fork
+from .index import nearest_edges as nearest_edges
 from .lines import Line as Line
 from .lines import from_lines as from_lines
 from .loading import load as load

@@ -9,3 +9,4 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Records = NDArray[Any]
+Record = Any  # one element of Records, whose fields a kernel reads as attributes

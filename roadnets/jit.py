@@ -13,17 +13,21 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
+from roadnets.arrays import Records
 from roadnets.folders import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No "nnan" or "ninf": NaN means missing and infinity means no route.
 _compile: Callable[..., Any] = partial(numba.njit, error_model="numpy", fastmath={"nsz", "arcp", "contract"})
+# A quarter of the time to compile goes on entry points. Without them, only a kernel may call the function.
+_INNER = {"no_cfunc_wrapper": True, "no_cpython_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, or that allocates arrays. It is cached and frees the GIL."""
+    """Compile a function that Python calls. It is cached and frees the GIL."""
     digest = _digest(Path(inspect.getfile(function)).parent)
     config: Any = numba.core.config
     users_folder, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder("kernels") / digest)
@@ -33,14 +37,28 @@ def kernel(function: Function) -> Function:
         config.CACHE_DIR = users_folder
 
 
+def allocating(function: Function) -> Function:
+    """Compile a part of a kernel that makes arrays."""
+    return cast(Function, _compile(function, **_INNER))
+
+
 def step(function: Function) -> Function:
     """Compile a part of a kernel. It cannot allocate or return arrays, and so counts no references."""
-    return cast(Function, _compile(function, _nrt=False, no_cfunc_wrapper=True))
+    return cast(Function, _compile(function, _nrt=False, **_INNER))
 
 
 def inline(function: Function) -> Function:
     """A `step` of a hot loop, merged into its callers."""
-    return cast(Function, _compile(function, _nrt=False, no_cfunc_wrapper=True, forceinline=True))
+    return cast(Function, _compile(function, _nrt=False, **_INNER, forceinline=True))
+
+
+@allocating
+def doubled(array: Records) -> Records:
+    """The same values, and as much room again."""
+    larger = np.empty(2 * len(array), array.dtype)
+    for i in range(len(array)):
+        larger[i] = array[i]
+    return larger
 
 
 @cache

@@ -13,9 +13,9 @@ from roadnets.arrays import Floats, Ints, Records
 from roadnets.jit import inline, kernel
 from roadnets.network import Network
 
-NO_EDGE = -1
+NO_EDGE = -1  # a path starts where the previous edge is this, or any other negative number
 
-# All that a search reads and writes about an edge sits together, in one cache line.
+# All that a search reads and writes about an edge sits together in memory.
 EDGE = np.dtype(
     [
         ("x", "f4"),  # where the edge starts
@@ -40,7 +40,8 @@ SEARCH = np.dtype(
         ("goal_y", "f8"),
         ("goal_radius", "f8"),
         ("limit", "f8"),  # paths that must cost more than this are dropped
-        ("least_cost_per_m", "f8"),
+        ("least_cost_per_m", "f8"),  # of any edge
+        ("extra_cost_per_m", "f8"),  # what the caller adds to every edge in this search
     ],
     align=True,
 )
@@ -53,6 +54,11 @@ class Graph(NamedTuple):
     turns: Records
     queue: Records
     search: Records  # one record
+
+    def fresh_copy(self) -> "Graph":
+        edges = self.edges.copy()
+        edges["reached_in"] = 0
+        return Graph(edges, self.turns, np.empty_like(self.queue), self.search.copy())
 
 
 def build_graph(network: Network, edge_cost: Floats, turn_cost: Floats) -> Graph:
@@ -118,7 +124,7 @@ def open_search(graph: Graph, goal_x: float, goal_y: float, goal_radius: float, 
 def least_cost_to_goal(graph: Graph, x: float, y: float) -> float:
     search = graph.search[0]
     distance = math.sqrt((x - search.goal_x) ** 2 + (y - search.goal_y) ** 2)
-    return search.least_cost_per_m * max(0.0, distance - search.goal_radius)
+    return (search.least_cost_per_m + search.extra_cost_per_m) * max(0.0, distance - search.goal_radius)
 
 
 @inline
@@ -157,7 +163,7 @@ def settle_next(graph: Graph) -> int:
 @inline
 def count_path(graph: Graph, edge: int) -> int:
     count = 0
-    while edge != NO_EDGE:
+    while edge >= 0:
         count, edge = count + 1, graph.edges[edge].previous
     return count
 
@@ -165,7 +171,7 @@ def count_path(graph: Graph, edge: int) -> int:
 @inline
 def write_path(graph: Graph, edge: int, path: Ints, end: int) -> None:
     """Write the path to `edge` so that it finishes just before `path[end]`."""
-    while edge != NO_EDGE:
+    while edge >= 0:
         end -= 1
         path[end], edge = edge, graph.edges[edge].previous
 

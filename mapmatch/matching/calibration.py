@@ -1,0 +1,35 @@
+"""Turn any scorer into a table of costs, so that kernels never see a scorer.
+
+Scores have no scale of their own, so only their order is used: the inputs with the k-th highest score get
+the k-th lowest cost of a reference likelihood. Inputs with equal scores share their mean cost.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from mapmatch.scorers.contract import reference_cost
+from roadnets.arrays import Floats
+from roadnets.jit import inline
+
+STEP_M, STEP_DEG = 1.0, 3.0
+STEPS = 60  # so the table reaches 60 m and 180°
+
+
+def cost_table(score: Callable[[Floats], Floats]) -> Floats:
+    steps = np.arange(STEPS + 1)
+    inputs = np.column_stack([(steps * STEP_M).repeat(len(steps)), np.tile(steps * STEP_DEG, len(steps))])
+    ranked_costs = np.sort(reference_cost(inputs))
+    _, rank, ties = np.unique(-score(inputs), return_inverse=True, return_counts=True)
+    shared_costs = np.add.reduceat(ranked_costs, np.cumsum(ties) - ties) / ties
+    return (shared_costs[rank] - shared_costs[0]).reshape(len(steps), len(steps))
+
+
+@inline
+def look_up_cost(table: Floats, distance: float, angle: float) -> float:
+    """Bilinear; inputs past the table's end cost the same as its end."""
+    down, across = min(distance / STEP_M, STEPS - 1e-6), min(angle / STEP_DEG, STEPS - 1e-6)
+    row, column = int(down), int(across)
+    near = table[row, column] + (across - column) * (table[row, column + 1] - table[row, column])
+    far = table[row + 1, column] + (across - column) * (table[row + 1, column + 1] - table[row + 1, column])
+    return near + (down - row) * (far - near)

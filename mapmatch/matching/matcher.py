@@ -1,0 +1,101 @@
+"""The matcher: a network, a scorer and a decoder, prepared once and used for any number of traces."""
+
+import threading
+from functools import partial
+from os import PathLike, fspath
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mapmatch.matching.calibration import cost_table
+from mapmatch.matching.fixes import PLACED, Columns
+from mapmatch.matching.model import Model
+from mapmatch.matching.pipeline import NEEDS_ORDER, match_route
+from mapmatch.matching.pointwise import find_candidates, place_winners
+from mapmatch.matching.result import MatchResult
+from mapmatch.matching.roads import Roads, prepare_roads
+from mapmatch.matching.settings import MatcherSettings
+from mapmatch.scorers import checked_scores, find_scorer, scorer_name
+from mapmatch.scorers.contract import Scorer
+from mapmatch.traces.trace import Trace
+from roadnets.arrays import Floats, Ints, Records
+from roadnets.network import Network
+
+_NO_COLUMN, _NO_ORDER = np.empty(0), np.empty(0, np.int64)
+
+
+class Candidates(NamedTuple):
+    """One entry for each fix and allowed edge near it, grouped by fix."""
+
+    fix: Ints  # the row of the trace
+    edge: Ints
+    offset: Floats
+    raw_inputs: Floats  # (n, 2): D in metres, Δθ' in degrees
+    inputs: Floats  # the same, scaled to the reference noise
+
+
+class Matcher:
+    """Keywords are the fields of `MatcherSettings`; `scorer` may also be an object. Threads may share one."""
+
+    def __init__(
+        self, network: Network, scorer: str | PathLike[str] | Scorer = "fnn", **settings: Any
+    ) -> None:
+        self.network = network
+        self.scorer = find_scorer(scorer)
+        name = fspath(scorer) if isinstance(scorer, str | PathLike) else scorer_name(self.scorer)
+        self.settings = MatcherSettings(scorer=name, **settings)
+        model = Model(
+            given_noise_m=self.settings.noise_m or np.nan, given_radius_m=self.settings.radius_m or np.nan
+        )
+        self._model = model.as_record()
+        self._table = cost_table(partial(checked_scores, self.scorer))
+        self._first_roads = prepare_roads(network, model, self.settings.rules)
+        self._this_thread = threading.local()
+        self._this_thread.roads = self._first_roads
+        self.shapes = self._first_roads.shapes
+
+    def match(self, trace: Trace) -> MatchResult:
+        """Every row of the trace gets a row in the result, whatever its order or state."""
+        placed, columns = np.empty(len(trace), PLACED), _columns(trace)
+        if self.settings.decoder == "pointwise":
+            return self._match_pointwise(trace, columns, placed)
+        roads = self._roads()
+        legs, noise = match_route(roads, self._model, self._table, columns, placed)
+        if noise == NEEDS_ORDER:
+            legs, noise = match_route(roads, self._model, self._table, _in_order(columns), placed)
+        return MatchResult(self, trace, placed, legs, noise)
+
+    def candidates(self, trace: Trace) -> Candidates:
+        found, _, _ = self._find_candidates(_columns(trace), np.empty(len(trace), PLACED))
+        return Candidates(*(found[name].copy() for name in ("row", "edge", "offset", "raw_inputs", "inputs")))
+
+    def _match_pointwise(self, trace: Trace, columns: Columns, placed: Records) -> MatchResult:
+        found, fixes, noise = self._find_candidates(columns, placed)
+        inputs = found["raw_inputs" if getattr(self.scorer, "raw_inputs", False) else "inputs"].copy()
+        scores = np.array(checked_scores(self.scorer, inputs)) if len(found) else _NO_COLUMN
+        legs, winners = place_winners(self._roads(), self._table, fixes, found, scores, placed)
+        result = MatchResult(self, trace, placed, legs, noise)
+        result.score = np.full(len(trace), np.nan)
+        result.score[found["row"][winners]] = scores[winners]
+        return result
+
+    def _find_candidates(self, columns: Columns, placed: Records) -> tuple[Records, Records, float]:
+        return find_candidates(self._roads(), self._model, _in_order(columns), placed)
+
+    def _roads(self) -> Roads:
+        """Each thread searches in memory of its own."""
+        if not hasattr(self._this_thread, "roads"):
+            self._this_thread.roads = self._first_roads._replace(graph=self._first_roads.graph.fresh_copy())
+        return self._this_thread.roads
+
+
+def _columns(trace: Trace) -> Columns:
+    dead_reckoned = None if trace.dead_reckoned is None else trace.dead_reckoned.astype(np.float64)
+    given = trace.time, trace.lat, trace.lon, trace.heading, trace.speed, trace.accuracy, dead_reckoned
+    # numba would compile everything again for each mix of read-only and writeable arrays.
+    usable = [_NO_COLUMN if c is None else c if c.flags.writeable else c.copy() for c in given]
+    return Columns._make([*usable, _NO_ORDER])
+
+
+def _in_order(columns: Columns) -> Columns:
+    return columns._replace(order=np.argsort(columns.time, kind="stable"))

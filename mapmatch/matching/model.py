@@ -1,0 +1,98 @@
+"""The numbers of the `route` decoder's model, the same for every map and trace.
+
+A cost is a negative log-probability, in nats. Kernels read these as one record (see roadnets.jit).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from roadnets.arrays import Records
+
+
+class Model(NamedTuple):
+    # Which routes drivers take
+    cost_per_s: float = 0.1
+    usual_speed: float = 12.0  # m/s; a straight drive at this speed costs nothing
+    right_angle_cost: float = 0.6
+    junction_cost: float = 0.02
+    signal_cost: float = 0.0
+    u_turn_cost: float = 7.0
+    dead_end_turn_cost: float = 4.0
+    mid_road_turn_cost: float = 8.0
+    minor_road_cost: float = 1.5  # to enter a service road or a track
+    restricted_cost: float = 3.0
+    banned_turn_cost: float = 6.0
+    wrong_way_cost: float = 8.0
+    wrong_way_cost_per_m: float = 0.04
+
+    # How a move between two keys fits their positions and times
+    detour_m: float = 8.0  # a detour of this length costs 1 ...
+    detour_m_per_noise: float = 1.0  # ... plus this for each metre of noise
+    detour_m_per_s: float = 2.0  # ... and this for each second between the keys
+    long_move_m: float = 1500.0  # costs grow ever more slowly with moves longer than this
+    shortfall_cost: float = 1.0
+    backward_cost: float = 1.0
+    drift_cost: float = 1.0
+    drift_floor: float = 0.3
+    drift_s: float = 20.0
+    speeding_cost: float = 6.0
+    speeding_ratio: float = 1.3
+    idle_cost: float = 0.0
+    idle_share: float = 0.6
+    odometer_cost: float = 1.0
+    open_sky_cost_per_m: float = 0.01  # outside tunnels, while the receiver is silent
+
+    # What a fix says about a road
+    least_noise_m: float = 3.0  # lanes and map error
+    key_spacing_m: float = 8.0
+    key_spacing_per_noise: float = 1.2
+    memory_s: float = 5.0  # fixes closer in time share their error, and so their weight
+    most_weight: float = 1.0
+    measured_heading_deg: float = 10.0
+    track_heading_deg: float = 10.0
+    track_heading_deg_per_s: float = 3.0
+    track_heading_per_noise: float = 1.0
+    track_heading_per_bend: float = 0.5
+    radius_m: float = 20.0
+    radius_per_noise: float = 4.0
+    tunnel_cost: float = 4.0
+
+    # Fixes that no road explains
+    outlier_start_cost: float = 4.0
+    outlier_cost: float = 9.0
+    off_road_cost: float = 7.5
+    leave_road_cost: float = 10.0  # and the same to return
+
+    # How much of all that is searched
+    beam: float = 8.0
+    wide_beam: float = 22.0
+    outlier_beam: float = 1.0
+    surprise: float = 7.0
+
+    # Placing fixes along the route
+    acceleration: float = 1.0  # m/s per root second
+    slip: float = 0.05
+    speed_noise: float = 0.3
+    bias_s: float = 40.0
+    jump_sigmas: float = 2.5
+    jump_share: float = 0.5
+    jump_white: float = 0.2
+    lane_variance: float = 0.5
+    passes: float = 2
+    end_shift: float = 0.2
+
+    # Confidence
+    least_doubt: float = 0.001
+    margin_offset: float = 1.0
+    margin_slope: float = 1.0
+
+    # What the user fixed; NaN where it is estimated
+    given_noise_m: float = np.nan
+    given_radius_m: float = np.nan
+
+    def as_record(self) -> Records:
+        return np.array([tuple(self)], MODEL)
+
+
+MODEL = np.dtype([(name, "f8") for name in Model._fields], align=True)

@@ -1,0 +1,97 @@
+"""Place the fixes of one piece of route on its centre line."""
+
+import math
+
+from mapmatch.matching.keys import angle_between, distance_scale
+from mapmatch.matching.line import degrees_at, seek
+from mapmatch.matching.noise import robust_sigma, with_usual_noise
+from mapmatch.matching.roads import Shapes
+from mapmatch.matching.smoother import Errors, smooth
+from roadnets.arrays import Floats, Record, Records
+from roadnets.jit import inline, step
+
+IGNORED = 1e12  # the variance of an outlier
+
+
+@step
+def find_places(
+    model: Record, line: Records, keys: Records, fixes: Records, memos: Records, sizes: Floats
+) -> tuple[float, float]:
+    """Set each fix's `along`. Return the noise that the fixes show, and the error in the ends' places."""
+    _start_from_keys(line, keys, fixes)
+    errors = _measure_errors(model, line, fixes, sizes)
+    end_error = smooth(model, errors, line, fixes, memos)
+    if model.passes > 1:
+        end_error = smooth(model, errors, line, fixes, memos)
+    # A shorter drive is the likelier one, so the ends lean inward.
+    first, last = fixes[0], fixes[len(fixes) - 1]
+    lean = min(model.end_shift * end_error, max(0.0, last.along - first.along) / 2)
+    first.along, last.along = first.along + lean, last.along - lean
+    _never_go_back(fixes, sizes)
+    return math.sqrt(errors.slow + errors.white), end_error
+
+
+@inline
+def write_place(shapes: Shapes, legs: Records, vertex: Record, along: float, row: Record) -> None:
+    leg, ahead = legs[vertex.leg], along - vertex.along
+    row.piece, row.edge, row.offset = leg.piece, leg.edge, leg.from_offset + along - leg.along
+    row.lon, row.lat = degrees_at(
+        shapes, vertex.point, vertex.road_along + (-ahead if leg.edge & 1 else ahead)
+    )
+
+
+@inline
+def write_inputs(vertex: Record, fix: Record, key: Record, bearing: float, row: Record) -> None:
+    """D and Δθ' of the road that the fix was placed on."""
+    row.distance = abs(_aside(vertex, fix)) * distance_scale(key.noise)
+    row.angle = angle_between(key.heading, bearing) * key.heading_scale
+
+
+@inline
+def _aside(vertex: Record, fix: Record) -> float:
+    return (fix.x - vertex.x) * vertex.north - (fix.y - vertex.y) * vertex.east
+
+
+@inline
+def _start_from_keys(line: Records, keys: Records, fixes: Records) -> None:
+    cursor = 0
+    for fix in fixes:
+        key = keys[fix.key]
+        cursor = seek(line, cursor, key.along)
+        along = key.along + (fix.x - key.x) * line[cursor].east + (fix.y - key.y) * line[cursor].north
+        fix.along = min(max(along, line[0].along), line[len(line) - 1].along)
+
+
+@inline
+def _measure_errors(model: Record, line: Records, fixes: Records, sizes: Floats) -> Errors:
+    """Split the distances aside of the route into what lasts from one fix to the next, and what does not."""
+    half = len(sizes) // 2
+    changes, count, pairs, cursor, seconds = sizes[half:], 0, 0, 0, 0.0
+    for i in range(0, len(fixes), len(fixes) // 200 + 1):
+        fix, before = fixes[i], fixes[max(i - 1, 0)]
+        if fix.extra_variance >= IGNORED:
+            continue
+        earlier = seek(line, cursor, before.along)
+        cursor = seek(line, earlier, fix.along)
+        aside = _aside(line[cursor], fix)
+        sizes[count], count = abs(aside), count + 1
+        alike = line[cursor].east * line[earlier].east + line[cursor].north * line[earlier].north > 0.95
+        if i > 0 and alike and before.extra_variance < IGNORED:
+            changes[pairs], pairs = abs(aside - _aside(line[earlier], before)), pairs + 1
+            seconds += fix.time - before.time
+    variance = max(with_usual_noise(robust_sigma(sizes, count), count) ** 2, 0.01)
+    kept = 1 - robust_sigma(changes, pairs) ** 2 / (2 * variance)
+    slow_share = kept * math.exp(min(seconds / max(pairs, 1) / model.bias_s, 1.0))
+    slow_share = (min(max(slow_share, 0.0), 0.99) * pairs + 0.7 * 4) / (pairs + 4)
+    return Errors(variance * slow_share, variance * (1 - slow_share))
+
+
+@inline
+def _never_go_back(fixes: Records, highest: Floats) -> None:
+    """The midpoint of the highest place so far and the lowest still to come."""
+    high, low = -math.inf, math.inf
+    for i in range(len(fixes)):
+        highest[i] = high = max(high, fixes[i].along)
+    for i in range(len(fixes) - 1, -1, -1):
+        low = min(low, fixes[i].along)
+        fixes[i].along = (highest[i] + low) / 2
