@@ -1,5 +1,9 @@
+from .downloads import download as download
 from .editing import edited as edited
 from .errors import InputError as InputError
+from .exports import to_geodataframe as to_geodataframe
+from .exports import to_networkx as to_networkx
+from .exports import to_shapely as to_shapely
 from .frame import Frame as Frame
 from .generators import grid as grid
 from .generators import parallel_roads as parallel_roads

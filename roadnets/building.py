@@ -9,11 +9,10 @@ from roadnets.arrays import Bools, Floats, Ints
 from roadnets.errors import InputError
 from roadnets.extent import check_reach, frame_around, project_within_reach
 from roadnets.frame import Frame
-from roadnets.network import Network
+from roadnets.network import Network, end_points
 from roadnets.turns import banned_turns, list_turns
-from roadnets.ways import Ways, boundaries, number_texts, ranges
+from roadnets.ways import SAME_PLACE_M, Ways, boundaries, number_texts, ranges
 
-SAME_PLACE_M = 0.001
 TILE_M = 64.0
 
 
@@ -31,19 +30,14 @@ class Roads(NamedTuple):
     first_point: Ints
     point_vertex: Ints
 
-    def ends(self) -> Ints:
-        """The vertex at which each edge starts."""
-        points = np.column_stack([self.first_point[:-1], self.first_point[1:] - 1])
-        return self.point_vertex[points.ravel()]
 
-
-def build(ways: Ways, *, credit: str, profile: str, metres_in: Frame | None = None) -> Network:
+def build(ways: Ways, profile: str, *, metres_in: Frame | None = None) -> Network:
     """The points of `ways` are degrees, unless `metres_in` names their frame."""
-    return build_with_origins(ways, credit=credit, profile=profile, metres_in=metres_in, tiled=True)[0]
+    return build_with_origins(ways, profile, metres_in=metres_in, tiled=True)[0]
 
 
 def build_with_origins(
-    ways: Ways, *, credit: str, profile: str, metres_in: Frame | None, tiled: bool
+    ways: Ways, profile: str, *, metres_in: Frame | None, tiled: bool
 ) -> tuple[Network, Ints]:
     """A network, and the way that each road came from. Roads keep the ways' order unless `tiled`."""
     frame = metres_in or frame_around(ways.points)
@@ -55,7 +49,7 @@ def build_with_origins(
         raise InputError(f"there are no roads for the profile {profile!r}. Is it the right map and profile?")
     if tiled:
         roads = _in_tile_order(roads, vertices.xy)
-    network = _assemble(ways, roads, vertices, frame, credit, profile)
+    network = _assemble(ways, roads, vertices, frame, profile)
     # Two junctions made one have turns that the restriction's author never meant.
     doubtful = set(vertices.id[merged].tolist())
     if restrictions := [one for one in ways.restrictions if one.via_node not in doubtful]:
@@ -134,10 +128,8 @@ def _distances_along(point_xy: Floats, first_point: Ints) -> Floats:
     return running - running[first_point[:-1]].repeat(np.diff(first_point))
 
 
-def _assemble(
-    ways: Ways, roads: Roads, vertices: Vertices, frame: Frame, credit: str, profile: str
-) -> Network:
-    edge_vertex = roads.ends()
+def _assemble(ways: Ways, roads: Roads, vertices: Vertices, frame: Frame, profile: str) -> Network:
+    edge_vertex = roads.point_vertex[end_points(roads.first_point)]
     is_node = np.zeros(len(vertices.id), bool)
     is_node[edge_vertex] = True
     edge_start_node = (np.cumsum(is_node, dtype=np.int32) - 1)[edge_vertex]
@@ -149,7 +141,7 @@ def _assemble(
     road_way_id = ways.way_id[roads.way]
     return Network(
         frame=frame,
-        credit=credit,
+        credit=ways.credit,
         profile=profile,
         names=names,
         way_labels=ways.way_labels,

@@ -28,7 +28,7 @@ def edited(
     allowed = _or_default("edge_allowed", edge_allowed, network.edge_allowed)
 
     # Ends take their node's number, and every other point a number of its own.
-    ends = np.column_stack([network.road_first_point[:-1], network.road_first_point[1:] - 1]).ravel()
+    ends = network.edge_start_point()
     point_node = len(network.node_id) + np.arange(len(xy))
     point_node[ends] = node = network.edge_start_node
     for axis in range(2):
@@ -42,20 +42,25 @@ def edited(
         way_id=network.road_way_id[roads],
         back_way_id=network.road_back_way_id[roads],
         way_labels=network.way_labels,
-        name=np.array(network.names, object)[network.road_name[roads]].tolist(),
+        name=[""] * len(roads),
         traits=_traits_of(network, allowed)[roads],
         point_count=counts,
         point_node=point_node[points],
         points=xy[points],
+        credit=network.credit,
         signal_nodes=point_node[network.point_signal],
     )
-    copy, way = build_with_origins(
-        ways, credit=network.credit, profile=network.profile, metres_in=network.frame, tiled=False
-    )
+    copy, way = build_with_origins(ways, network.profile, metres_in=network.frame, tiled=False)
     origins = roads[way]
     banned = _turn_keys(network, np.arange(network.road_count))[network.turn_banned]
-    turn_banned = np.isin(_turn_keys(copy, origins), banned)
-    return replace(copy, node_id=network.node_id[copy.node_id], turn_banned=turn_banned), origins
+    copy = replace(
+        copy,
+        names=network.names,
+        road_name=network.road_name[origins],
+        node_id=network.node_id[copy.node_id],
+        turn_banned=np.isin(_turn_keys(copy, origins), banned),
+    )
+    return copy, origins
 
 
 def _or_default(name: str, given: np.ndarray | None, default: np.ndarray) -> np.ndarray:

@@ -53,7 +53,7 @@ def grid(*, centre: tuple[float, float] = DEFAULT_CENTRE, **sizes: Any) -> Netwo
         points=xy[point_node],
         signal_nodes=nodes[np.ix_(main[: town.rows], main[town.rows :])].ravel(),
     )
-    return build(ways, credit="", profile="car", metres_in=frame_at(centre))
+    return build(ways, "car", metres_in=frame_at(centre))
 
 
 def parallel_roads(*, centre: tuple[float, float] = DEFAULT_CENTRE, **sizes: Any) -> Network:

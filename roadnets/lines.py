@@ -6,14 +6,14 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from roadnets.arrays import Floats, Ints
-from roadnets.building import SAME_PLACE_M, build_with_origins
+from roadnets.arrays import Floats
+from roadnets.building import build_with_origins
 from roadnets.errors import InputError
 from roadnets.extent import check_reach
 from roadnets.frame import Frame
 from roadnets.network import Network, RoadClass
 from roadnets.tags import check_profile, usual_speed
-from roadnets.ways import TRAITS, Restriction, Traits, Ways, number_ids
+from roadnets.ways import TRAITS, Restriction, Traits, Ways, number_ids, place_ids
 
 DEFAULT_CENTRE = (11.0, 48.0)
 
@@ -65,15 +65,15 @@ def from_lines(
         name=[line.name for line in given],
         traits=np.array([_traits_of(line) for line in given], TRAITS),
         point_count=np.array([len(shape) for shape in shapes], np.int64),
-        point_node=_place_ids(points),
+        point_node=place_ids(points),
         points=points,
-        signal_nodes=_place_ids(signals),
+        signal_nodes=place_ids(signals),
         restrictions=[
-            Restriction(number_of[entry], int(_place_ids(via)[0]), number_of[to], only=False, u_turn=True)
+            Restriction(number_of[entry], int(place_ids(via)[0]), number_of[to], only=False, u_turn=True)
             for entry, via, to in banned_turns
         ],
     )
-    return build_with_origins(ways, credit="", profile=profile, metres_in=frame_at(centre), tiled=False)[0]
+    return build_with_origins(ways, profile, metres_in=frame_at(centre), tiled=False)[0]
 
 
 def frame_at(centre: tuple[float, float]) -> Frame:
@@ -103,9 +103,3 @@ def _traits_of(line: Line) -> Traits:
         layer=line.layer,
         restricted=line.restricted,
     )
-
-
-def _place_ids(points: ArrayLike) -> Ints:
-    """One number for each square millimetre within reach."""
-    x, y = np.rint(np.asarray(points, np.float64).reshape(-1, 2) / SAME_PLACE_M).astype(np.int64).T
-    return (y << 32) + x

@@ -95,6 +95,10 @@ class Network:
         ids = np.where(backward, self.road_back_way_id[roads], self.road_way_id[roads])
         return self._labels[ids] if self.way_labels else ids
 
+    def edge_start_point(self) -> Ints:
+        """The point at which each edge starts."""
+        return end_points(self.road_first_point)
+
     def edge_points(self, edge: int) -> Floats:
         """The (k, 2) metres of an edge, in driving order."""
         first, end = self.road_first_point[edge >> 1], self.road_first_point[(edge >> 1) + 1]
@@ -136,6 +140,11 @@ class Network:
         """Each point's distance along all roads laid end to end, a metre apart."""
         road_start = np.cumsum(self.road_length + 1.0) - self.road_length
         return road_start.repeat(np.diff(self.road_first_point)) + self.point_along
+
+
+def end_points(first_point: Ints) -> Ints:
+    """The first and the last point of each line in turn."""
+    return np.column_stack([first_point[:-1], first_point[1:] - 1]).ravel()
 
 
 def bearing_of(steps: Floats) -> Floats:

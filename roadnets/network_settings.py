@@ -1,6 +1,7 @@
 """A scenario's `[network]` table, and the sizes of the generated networks."""
 
 import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
@@ -100,6 +101,13 @@ class NetworkSettings(Settings):
 
     def load(self, folder: str | os.PathLike[str] = ".") -> "Network":
         """The network described. A relative path starts from `folder`, such as the scenario's."""
-        from roadnets.loading import load_described
+        from roadnets import downloads, loading, maps
 
-        return load_described(self, folder)
+        if self.source is None:
+            return downloads.download(self.place, bbox=self.bbox, profile=self.profile)
+        if self.source in maps.GENERATED:
+            sizes = getattr(self, self.source.replace("-", "_"))
+            return loading.generate(self.source, self.profile, sizes.model_dump())
+        source = self.source if self.source in maps.EXTRACTS else Path(folder, Path(self.source).expanduser())
+        profile = self.profile if "profile" in self.model_fields_set else None  # a saved network has its own
+        return loading.load(source, profile=profile, layer=self.layer, id_column=self.id_column, crs=self.crs)

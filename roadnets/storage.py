@@ -10,7 +10,8 @@ import os
 import struct
 import uuid
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -37,15 +38,16 @@ def save(network: Network, path: str | os.PathLike[str]) -> None:
     """Write a file that `roadnets.load` opens. It appears whole or not at all."""
     if Path(path).suffix != SUFFIX:
         raise InputError(f"{path}: the name of a saved network must end in {SUFFIX}.")
-    write_whole(Path(path), pieces_of(network))
+    with whole_file(Path(path)) as partial, partial.open("wb") as file:
+        file.writelines(pieces_of(network))
 
 
-def write_whole(path: Path, pieces: Iterable[Any]) -> None:
-    """Renaming also leaves the old file intact for any process that has it mapped."""
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """A file to write, which then takes the place of `path`. A process that has the old one keeps it."""
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        with partial.open("wb") as file:
-            file.writelines(pieces)
+        yield partial
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

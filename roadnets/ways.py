@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from roadnets.arrays import Floats, Ints, Records
 
 OSM_CREDIT = "© OpenStreetMap contributors"
+SAME_PLACE_M = 0.001
 
 
 class Traits(NamedTuple):
@@ -48,6 +50,17 @@ class Ways:
     way_labels: tuple[str, ...] = ()
     signal_nodes: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     restrictions: Sequence[Restriction] = ()
+    credit: str = ""
+
+    @property
+    def back_ids(self) -> Ints:
+        return self.way_id if self.back_way_id is None else self.back_way_id
+
+
+def place_ids(xy: ArrayLike) -> Ints:
+    """One node id for each square millimetre within a frame's reach."""
+    x, y = np.rint(np.asarray(xy, np.float64).reshape(-1, 2) / SAME_PLACE_M).astype(np.int64).T
+    return (y << 32) + x
 
 
 def number_ids(ids: Sequence[Any]) -> tuple[Ints, tuple[str, ...]]:

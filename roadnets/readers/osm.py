@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from roadnets.arrays import Floats
 from roadnets.errors import InputError
 from roadnets.extent import frame_around, project_within_reach
 from roadnets.tags import CLASS_OF_HIGHWAY, WAY_KEYS, restriction_kind, way_traits
-from roadnets.ways import TRAITS, Restriction, Traits, Ways
+from roadnets.ways import OSM_CREDIT, TRAITS, Restriction, Traits, Ways
 
 UNITS_PER_DEGREE = 1e7
 NO_COORDINATE = 2**31 - 1
@@ -63,6 +64,7 @@ def _read(file: osmium.io.File, profile: str) -> Ways:
         points=lonlat,
         signal_nodes=np.array(signal_nodes, np.int64),
         restrictions=restrictions,
+        credit=OSM_CREDIT,
     )
 
 
@@ -83,17 +85,18 @@ class _WayCollector:
         self._traits_of = cache(lambda tags: way_traits(dict(tags), profile))
 
     def add(self, way: osmium.osm.Way) -> None:
-        tags = way.tags
-        traits = self._traits_of(tuple([(key, value) for key, value in tags if key in self._keys]))
+        tags, nodes = way.tags, way.nodes
+        listed = islice(tags, len(tags))  # running off the end costs a C++ exception
+        traits = self._traits_of(tuple([tag for tag in listed if tag[0] in self._keys]))
         if traits is None or way.deleted:
             return
         self.ids.append(way.id)
         self.names.append(tags.get("name") or tags.get("ref") or "")
         self.traits.append(traits)
-        self.point_counts.append(len(way.nodes))
-        for node in way.nodes:
+        self.point_counts.append(count := len(nodes))
+        for node in map(nodes.__getitem__, range(count)):
             place = node.location
-            self.nodes.extend((node.ref, place.x, place.y))
+            self.nodes.fromlist([node.ref, place.x, place.y])
         if len(self.ids) == self._next_extent_check:  # refuse a continent before reading all of it
             self._next_extent_check *= 4
             lonlat = self.lonlat()
