@@ -19,3 +19,29 @@ def street_examples(fixes, seed, rival_streets=4):
 @pytest.fixture(scope="session")
 def make_examples():
     return street_examples
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return street_examples(200, seed=0)
+
+
+@pytest.fixture(scope="session")
+def held_out():
+    return street_examples(1500, seed=1)
+
+
+@pytest.fixture(scope="session")
+def grid():
+    """(distances, headings, 2): the inputs that the route decoder tabulates."""
+    return np.stack(np.meshgrid(np.linspace(0, 60, 61), np.linspace(0, 180, 61), indexing="ij"), axis=-1)
+
+
+@pytest.fixture(scope="session")
+def numerical_gradient():
+    def central_differences(function, point, step=1e-6):
+        moves = step * np.eye(point.size).reshape(-1, *point.shape)
+        slopes = [(function(point + move) - function(point - move)) / (2 * step) for move in moves]
+        return np.reshape(slopes, point.shape)
+
+    return central_differences

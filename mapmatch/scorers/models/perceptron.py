@@ -89,7 +89,9 @@ def fit_perceptron(
     progress: Progress = no_progress,
 ) -> Fit[Perceptron]:
     """Back-propagation, from small random weights or from the best of an evolved population."""
-    problem = Regression(x, targets, settings.hidden_units)
+    # From uncentred inputs, small weights take thousands of epochs to learn anything but a plane.
+    middle, spread = x.mean(axis=0), x.std(axis=0).clip(1e-6)
+    problem = Regression((x - middle) / spread, targets, settings.hidden_units)
     evolved_losses: list[float] = []
     if trainer == "bp":
         start, evolving, steps = rng.uniform(-START_LIMIT, START_LIMIT, problem.genes), 0.0, "Epoch"
@@ -105,7 +107,10 @@ def fit_perceptron(
         problem.loss_and_gradient, start, settings, lambda done: progress(evolving + (1 - evolving) * done)
     )
     curve = Curve.of(steps, "Half the mean squared error", evolved_losses + losses)
-    return Fit(problem.network(genes), curve, shortfall)
+    network = problem.network(genes)
+    slopes = network.hidden[:, :-1] / spread
+    hidden = np.column_stack([slopes, network.hidden[:, -1] - slopes @ middle])
+    return Fit(Perceptron(hidden, network.output), curve, shortfall)
 
 
 def _with_bias(x: Floats) -> Floats:
