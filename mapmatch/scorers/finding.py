@@ -34,7 +34,9 @@ def find_scorer(spec: ScorerSpec, *, allow_import: bool = True) -> Scorer:
         refuse_import(spec)
     if ".py:" in spec:
         file, _, attribute = spec.rpartition(":")
-        raise InputError(f"Scorer {spec!r}: name it as {Path(file).stem}:{attribute}, from that file's folder.")
+        raise InputError(
+            f"Scorer {spec!r}: name it as {Path(file).stem}:{attribute}, from that file's folder."
+        )
     if names_code(spec):
         return _instance(spec, lambda: _import(spec))
     if entry := plug_ins().get(spec):

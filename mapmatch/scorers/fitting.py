@@ -1,6 +1,7 @@
 """Train any scorer on labelled candidates, and put its scores on the Tm scale."""
 
 import copy
+import importlib
 import time
 from dataclasses import replace
 from typing import Any, cast, get_args
@@ -36,6 +37,8 @@ INPUT_FORMS: dict[str, InputForm] = {
     "gaussian": "scaled",
 }
 TRAINED_TO_THRESHOLD = ("fnn", "fnn-paper")
+# Imported before the clock starts: each takes longer to import than most models take to train.
+LIBRARIES = {"fnn": "scipy.optimize", "fnn-paper": "sklearn.cluster", "ap-rbf": "sklearn.cluster"}
 
 
 def can_learn(spec: ScorerSpec) -> bool:
@@ -90,6 +93,8 @@ def _train_built_in(
 ) -> TrainedScorer:
     input_form = INPUT_FORMS.get(name, "squashed")
     inputs = examples.raw_inputs if input_form == "raw" else examples.inputs
+    if name in LIBRARIES:
+        importlib.import_module(LIBRARIES[name])
     started = time.process_time()
     fit = _fit(name, examples, settings, np.random.default_rng(seed), progress)
     scorer = scorer_class(fit.model)(name, fit.model, input_form)

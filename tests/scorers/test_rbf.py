@@ -40,11 +40,11 @@ def test_the_search_steps_from_twice_the_median_toward_zero():
 
 
 def test_the_search_keeps_the_preference_with_the_least_validation_error(monkeypatch):
-    counts = iter([2, 20, 1])
+    counts = iter([1, 2, 1])
     monkeypatch.setattr(rbf, "_exemplars", lambda *_: np.arange(next(counts)))
     result = fit(preferences=3)
     assert np.argmin(result.curve.y) == 1
-    assert len(result.model.centres) == 20
+    assert len(result.model.centres) == 2
 
 
 @given(st.integers(2, 30), st.floats(0.01, 0.99))

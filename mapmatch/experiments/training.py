@@ -1,0 +1,93 @@
+"""Labelled examples from simulated drives, or from a log whose roads are known, and training on them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from mapmatch.matching.matcher import Candidates, Matcher
+from mapmatch.scorers import Examples, Scorer, TrainingSettings, find_scorer, train_scorer
+from mapmatch.scorers.contract import reference_cost
+from mapmatch.scorers.finding import ScorerSpec
+from mapmatch.scorers.fitting import can_learn
+from mapmatch.scorers.models.outcome import Progress
+from mapmatch.traces.trace import Trace
+from roadnets.arrays import Bools
+from roadnets.network import Network
+from sim import Drive
+
+# An edge of the true route that is this near the car is a right answer too, and so is no rival.
+ON_ROUTE_M = 75.0
+# A drive's errors are correlated, so the learning fixes come from about this many drives, if there are as
+# many; but from fewer, rather than take only a handful from each.
+DRIVES_WANTED = 50
+FEWEST_FIXES_A_DRIVE = 20
+
+
+def train_on_drives(
+    spec: ScorerSpec,
+    network: Network,
+    drives: Iterable[Drive],
+    settings: TrainingSettings,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Scorer:
+    """Train on as many of the drives as `settings.fixes` needs. One that cannot learn comes back as it is."""
+    if not can_learn(spec):
+        return find_scorer(spec)
+    return train_scorer(spec, examples_from_drives(network, drives, settings.fixes), settings, seed, progress)
+
+
+def examples_from_drives(network: Network, drives: Iterable[Drive], fixes: int) -> Examples:
+    """Up to this many labelled fixes. `drives` may be endless."""
+    matcher = Matcher(network)
+    return spread_over((label_drive(matcher, drive) for drive in drives), fixes)
+
+
+def label_drive(matcher: Matcher, drive: Drive) -> Examples:
+    """Every fix that has a right road among its candidates."""
+    columns: dict[str, Any] = drive.measurements.columns()
+    candidates = matcher.candidates(Trace(**columns))
+    route, along = drive.truth.route, drive.truth.along[candidates.fix]
+    first = route.edge_along[1:].searchsorted(along - ON_ROUTE_M)
+    end = route.edge_along[:-1].searchsorted(along + ON_ROUTE_M, side="right")
+    visits = np.sort(route.edges.astype(np.int64) * len(route.edge_along) + np.arange(len(route.edges)))
+    keys = candidates.edge.astype(np.int64) * len(route.edge_along)
+    return label(candidates, visits.searchsorted(keys + end) > visits.searchsorted(keys + first))
+
+
+def label(candidates: Candidates, is_right: Bools) -> Examples:
+    """Of a fix's right candidates, the likeliest is its true road, and its reverse is a rival.
+
+    The other right ones are left out, and so is a fix that has none.
+    """
+    right = np.flatnonzero(is_right)
+    right = right[np.lexsort((reference_cost(candidates.inputs[right]), candidates.fix[right]))]
+    true_rows = right[np.unique(candidates.fix[right], return_index=True)[1]]
+    is_true = np.zeros(len(is_right), bool)
+    is_true[true_rows] = True
+    true_edge = np.full(candidates.fix.max(initial=0) + 1, -1)
+    true_edge[candidates.fix[true_rows]] = candidates.edge[true_rows]
+    own = true_edge[candidates.fix]
+    kept = (own >= 0) & (~is_right | (candidates.edge >> 1 == own >> 1))
+    fix = np.cumsum(np.diff(candidates.fix[kept], prepend=-1) != 0) - 1
+    return Examples(candidates.inputs[kept], candidates.raw_inputs[kept], is_true[kept], fix, 0 * fix)
+
+
+def spread_over(drives: Iterable[Examples], fixes: int) -> Examples:
+    """Up to this many fixes, evenly spaced over as many drives as it takes."""
+    fair_share = max(FEWEST_FIXES_A_DRIVE, fixes // DRIVES_WANTED)
+    taken, counted = [], 0.0
+    for drive in drives:
+        taken.append(_thinned(drive, fixes))
+        # An empty drive counts for a little, so that an endless run of them ends.
+        counted += max(min(drive.fix_count, fair_share), fair_share / 20)
+        if counted >= fixes:
+            break
+    return _thinned(Examples.join(taken), fixes)
+
+
+def _thinned(examples: Examples, fixes: int) -> Examples:
+    if examples.fix_count <= fixes:
+        return examples
+    return examples.of_fixes(np.arange(fixes) * examples.fix_count // fixes)
