@@ -13,6 +13,7 @@ from mapmatch.scorers.fitting import can_learn
 from mapmatch.scorers.models.outcome import Progress
 from mapmatch.traces.trace import Trace
 from roadnets.arrays import Bools
+from roadnets.errors import InputError
 from roadnets.network import Network
 from sim import Drive
 
@@ -42,6 +43,34 @@ def examples_from_drives(network: Network, drives: Iterable[Drive], fixes: int) 
     """Up to this many labelled fixes. `drives` may be endless."""
     matcher = Matcher(network)
     return spread_over((label_drive(matcher, drive) for drive in drives), fixes)
+
+
+def examples_from_logs(network: Network, traces: Iterable[Trace], way_column: str, fixes: int) -> Examples:
+    """Up to this many labelled fixes, from traces whose `way_column` holds the way id of each known road."""
+    matcher = Matcher(network)
+    labelled = (label_log(matcher, trace, way_column) for trace in traces)
+    examples = spread_over((trace for trace in labelled if trace.fix_count), fixes)
+    if not examples.fix_count:
+        raise InputError(
+            f"No fix lies near the way that its `{way_column}` names. "
+            "The column must hold the way ids of this map, and the map must cover the log."
+        )
+    return examples
+
+
+def label_log(matcher: Matcher, trace: Trace, way_column: str) -> Examples:
+    """Every fix whose known way is among its candidates. The direction is the one that fits its heading."""
+    if trace.extra is None or way_column not in trace.extra:
+        columns = ", ".join(map(str, () if trace.extra is None else trace.extra.columns)) or "none"
+        raise InputError(
+            f"The log has no column `{way_column}` of known roads. Name the column of way ids with "
+            f"--way-column; those not otherwise in use are: {columns}."
+        )
+    # As text, since ids may be text. A column with blanks is often saved as 123.0.
+    known = trace.extra[way_column].astype(str).str.strip().str.removesuffix(".0").to_numpy(str, na_value="")
+    candidates = matcher.candidates(trace)
+    ways = matcher.network.way_ids(candidates.edge).astype(str)
+    return label(candidates, ways == known[candidates.fix])
 
 
 def label_drive(matcher: Matcher, drive: Drive) -> Examples:

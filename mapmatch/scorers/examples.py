@@ -49,6 +49,9 @@ class Examples:
     @staticmethod
     def join(parts: Sequence[Examples]) -> Examples:
         """The parts one after another, with their fixes and drives kept apart."""
+        if not parts:
+            no_inputs, no_ids = np.empty((0, 2)), np.empty(0, int)
+            return Examples(no_inputs, no_inputs, np.empty(0, bool), no_ids, no_ids)
         columns = {field.name: [getattr(part, field.name) for part in parts] for field in fields(Examples)}
         for name in ("fix", "drive"):
             firsts = np.cumsum([0, *(ids.max(initial=-1) + 1 for ids in columns[name][:-1])])

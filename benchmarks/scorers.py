@@ -1,0 +1,64 @@
+"""Time every scorer's training, scoring and matching, in CPU seconds: `python -m benchmarks.scorers`.
+
+Training is set against scikit-learn's MLPRegressor (6 hidden units, 200 epochs) on the same rows. Matching
+uses the shipped weights and the `route` decoder, on drives that none of them learned from.
+"""
+
+import itertools
+import time
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.neural_network import MLPRegressor
+
+import roadnets
+import sim
+from mapmatch.experiments.training import examples_from_drives
+from mapmatch.scorers import Examples, TrainingSettings, find_scorer, load_scorer, train_scorer
+from mapmatch.scorers.catalogue import BUILT_IN
+from mapmatch.scorers.finding import SHIPPED_WEIGHTS
+from mapmatch.scorers.fitting import regression_targets
+from mapmatch.scorers.trained import squash
+
+LEARNING_FIXES = (100, 1000)
+
+
+def seconds(work: Callable[[], Any], repeats: int = 1) -> float:
+    def once() -> float:
+        start = time.process_time()
+        work()
+        return time.process_time() - start
+
+    return min(once() for _ in range(repeats))
+
+
+def yardstick_seconds(examples: Examples) -> float:
+    targets = regression_targets(examples, TrainingSettings(), np.random.default_rng(0))[:, 0]
+    yardstick = MLPRegressor(hidden_layer_sizes=(6,), max_iter=200, n_iter_no_change=200, random_state=0)
+    with warnings.catch_warnings(action="ignore"):
+        return seconds(partial(yardstick.fit, squash(examples.inputs), targets))
+
+
+def main() -> None:
+    network = roadnets.load("helsinki")
+    simulator = sim.Simulator(network, sim.SimSettings(gnss={"interval_s": 4}), seed=1, purpose="train")
+    sets = [examples_from_drives(network, map(simulator.drive, itertools.count()), n) for n in LEARNING_FIXES]
+    yardsticks = [yardstick_seconds(examples) for examples in sets]
+    for examples, taken in zip(sets, yardsticks, strict=True):
+        print(f"MLPRegressor, {examples.fix_count} fixes in {len(examples.fix)} rows: {taken:.2f} s")
+    inputs = np.resize(sets[-1].inputs, (1_000_000, 2))
+    print("\n| Scorer | Training, 100 fixes | Training, 1,000 fixes | Loading (ms) | Scoring (ns a row) |")
+    print("|---|---|---|---|---|")
+    for name in BUILT_IN:
+        trainings = [train_scorer(name, examples).training for examples in sets]
+        ratios = [f"{t.seconds / taken:.2f}" for t, taken in zip(trainings, yardsticks, strict=True)]
+        loading = seconds(partial(load_scorer, SHIPPED_WEIGHTS / f"{name}.json"), 5)
+        scoring = seconds(partial(find_scorer(name).score, inputs), 3) / len(inputs)
+        print(f"| `{name}` | {' | '.join(ratios)} | {loading * 1e3:.1f} | {scoring * 1e9:.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
