@@ -21,10 +21,12 @@ def join_lines(ways: Ways, only_at_ends: bool) -> Ways:
     xy = project_within_reach(frame_around(ways.points), ways.points)
     ends = end_points(boundaries(ways.point_count))
     others = ends if only_at_ends else np.arange(len(xy))
-    near = KDTree(xy[ends]).sparse_distance_matrix(KDTree(xy[others]), SNAP_M, output_type="ndarray")
-    pairs = [(ends[near["i"]], others[near["j"]])]
+    place = place_ids(xy)
+    distinct = ends[np.unique(place[ends], return_index=True)[1]]
+    near = KDTree(xy[distinct]).sparse_distance_matrix(KDTree(xy[others]), SNAP_M, output_type="ndarray")
+    pairs = [(distinct[near["i"]], others[near["j"]])]
     if not only_at_ends:
-        pairs.append(_shared_vertices(place_ids(xy), _levels(ways).repeat(ways.point_count)))
+        pairs.append(_shared_vertices(place, _levels(ways).repeat(ways.point_count)))
     left, right = np.concatenate(pairs, axis=1)
     _, node = connected_components(coo_array((np.ones(len(left), bool), (left, right)), (len(xy),) * 2))
     ways = replace(ways, point_node=node.astype(np.int64))

@@ -80,6 +80,7 @@ class _WayCollector:
         self.traits: list[Traits] = []
         self.point_counts: list[int] = []
         self.nodes = array("q")  # id, x, y
+        self._seen: set[tuple[int, int]] = set()
         self._next_extent_check = WAYS_BEFORE_FIRST_EXTENT_CHECK
         self._keys = frozenset(WAY_KEYS)
         self._traits_of = cache(lambda tags: way_traits(dict(tags), profile))
@@ -88,12 +89,15 @@ class _WayCollector:
         tags, nodes = way.tags, way.nodes
         listed = islice(tags, len(tags))  # running off the end costs a C++ exception
         traits = self._traits_of(tuple([tag for tag in listed if tag[0] in self._keys]))
-        if traits is None or way.deleted:
+        if traits is None or way.deleted or (count := len(nodes)) < 2:
             return
+        if (identity := (way.id, nodes[0].ref)) in self._seen:  # extracts joined end to end repeat ways
+            return
+        self._seen.add(identity)
         self.ids.append(way.id)
         self.names.append(tags.get("name") or tags.get("ref") or "")
         self.traits.append(traits)
-        self.point_counts.append(count := len(nodes))
+        self.point_counts.append(count)
         for node in map(nodes.__getitem__, range(count)):
             place = node.location
             self.nodes.fromlist([node.ref, place.x, place.y])

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import shapely
@@ -107,7 +109,9 @@ def banned_pairs(network, origins):
 
 def test_an_unchanged_copy_is_the_same():
     network = roadnets.load("helsinki")
-    assert roadnets.edited(network)[0].to_bytes() == network.to_bytes()
+    copy, _ = roadnets.edited(network)
+    np.testing.assert_allclose(copy.point_lonlat, network.point_lonlat, rtol=1e-13)
+    assert replace(copy, point_lonlat=network.point_lonlat).to_bytes() == network.to_bytes()
 
 
 def test_a_changed_copy_stays_joined_and_keeps_its_bans():

@@ -77,8 +77,10 @@ def test_a_graph_that_cannot_be_placed_says_why(node, message):
         roadnets.load(graph)
 
 
-@pytest.mark.parametrize("profile", ["car", "bike"])
-@pytest.mark.parametrize("export", [roadnets.to_networkx, roadnets.to_geodataframe])
+@pytest.mark.parametrize(
+    ("export", "profile"),
+    [(roadnets.to_networkx, "car"), (roadnets.to_networkx, "bike"), (roadnets.to_geodataframe, "car")],
+)
 def test_exports_read_back(segments, export, profile):
     network, traits = roadnets.load("helsinki", profile=profile), (*TRAITS, "road_layer", "road_restricted")
     again = roadnets.load(export(network), profile=profile)

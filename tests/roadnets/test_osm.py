@@ -161,7 +161,15 @@ def test_compressed_xml_is_the_same_map(kotka_xml, tmp_path, cache, ending, comp
     assert roadnets.load(str(path)).to_bytes() == roadnets.load(kotka_xml).to_bytes()
 
 
-def test_a_map_past_the_limit_is_refused(osm_file):
+def test_a_way_listed_twice_is_one_road(osm_file):
+    assert roadnets.load(osm_file(CROSS, {1: ARMS[1], "1": ARMS[1]})).road_count == 1
+
+
+@pytest.mark.parametrize("while_reading", [False, True])
+def test_a_map_past_the_limit_is_refused(osm_file, monkeypatch, while_reading):
+    if while_reading:
+        monkeypatch.setattr("roadnets.readers.osm.WAYS_BEFORE_FIRST_EXTENT_CHECK", 1)
+        monkeypatch.setattr("roadnets.loading.build", None)
     with pytest.raises(InputError, match=r"map\.osm: .*1,000 km"):
         roadnets.load(osm_file({1: (-1.1e6, 0), 2: (1.1e6, 0)}, {1: ([1, 2], {})}))
 
