@@ -51,7 +51,7 @@ class DriveSettings(Settings):
     """The share of a random route's goals at which the car turns round in mid-road, if it is two-way."""
     waypoints: tuple[Place, ...] = ()
     """Drive through these [longitude, latitude] places in order, instead of at random."""
-    ways: tuple[int, ...] = ()
+    ways: tuple[int | str, ...] = ()
     """Drive along these way ids in order, instead of at random."""
     driving_side: Literal["right", "left"] = "right"
     """The side of a two-way road that cars keep to."""

@@ -14,6 +14,7 @@ from roadnets.jit import kernel
 from roadnets.network import Network
 from sim.dr_sensors import read_gyro, read_odometer
 from sim.drive import Drive, Measurements, Truth
+from sim.given_routes import WaypointRoutes, route_along_ways
 from sim.gnss import read_gnss, true_heading
 from sim.motion import States, plan_motion
 from sim.noise import stream
@@ -101,6 +102,11 @@ class Simulator:
 
 
 def _route_source(network: Network, settings: SimSettings) -> Callable[[np.random.Generator], Route]:
+    if settings.drives.waypoints:
+        return WaypointRoutes(network, settings.drives).draw
+    if settings.drives.ways:
+        route = route_along_ways(network, settings.drives.ways)
+        return lambda _: route
     return RandomRoutes(network, settings.drives).draw
 
 
