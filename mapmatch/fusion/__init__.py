@@ -1,0 +1,5 @@
+"""The GPS/DR filter: one track from satellite fixes, a gyro and an odometer."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
