@@ -14,6 +14,7 @@ from roadnets.errors import InputError
 
 # `--help` imports every one of these modules, so they import anything heavy inside their functions.
 COMMANDS = {
+    "plot": "mapmatch.cli.plot:plot",
     "list": "mapmatch.cli.listing:list_all",
 }
 INTERRUPTED = 130

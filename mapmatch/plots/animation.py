@@ -52,7 +52,9 @@ class _Playback:
         self._layers: dict[Line2D, tuple[Floats, Ints]] = {}
         self._layers[band(*ROUTE[:3])] = _route_by_fix(scene, trace, self.fixes)
         marks = {FIX: ~fixes["outage"], RECKONED: fixes["outage"], REJECTED: scene.rejected[self.fixes]}
-        for mark, chosen in (marks | {IGNORED: scene.ignored[self.fixes], WRONG: scene.wrong[self.fixes]}).items():
+        for mark, chosen in (
+            marks | {IGNORED: scene.ignored[self.fixes], WRONG: scene.wrong[self.fixes]}
+        ).items():
             xy = (places if mark is WRONG else fixes["xy"])[chosen]
             if np.isfinite(xy).any():
                 self._layers[mark.at(xy, 0.9)] = xy, self.fixes[chosen]
@@ -90,7 +92,7 @@ def plot_moment(
 def animate_drive(
     source: Source, truth: Any = None, *, file: str | PathLike[str], trace_id: str | int | None = None
 ) -> list[str]:
-    """Write a GIF of one trace, the worst by default, above its scores. Returns notes on what it leaves out."""
+    """Write a GIF of one trace, the worst by default, above its scores. Returns what it leaves out."""
     scene = scene_of(source, truth)
     return write_gif(scene, chosen_trace(scene, trace_id), file)
 
@@ -130,7 +132,9 @@ def write_gif(scene: Scene, trace: int, file: str | PathLike[str]) -> list[str]:
     )
     durations = [FRAME_MS] * len(rest) + [LAST_FRAME_MS]
     first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0, optimize=False)
-    return [f"The animation shows the {MOST_FIXES:,} fixes around the worst place."] if playback.is_cut else []
+    return (
+        [f"The animation shows the {MOST_FIXES:,} fixes around the worst place."] if playback.is_cut else []
+    )
 
 
 def _route_by_fix(scene: Scene, trace: int, fixes: Ints) -> tuple[Floats, Ints]:

@@ -35,7 +35,9 @@ def surface_of(scorer: Any) -> Surface:
         scores=checked_scores(scorer, grid.reshape(-1, 2)).reshape(grid.shape[:2]),
         corner=FAR_CORNER,
         raw_inputs=bool(getattr(scorer, "raw_inputs", False)),
-        memberships=[Memberships(t.label, np.asarray(t.x), list(t.names), np.asarray(t.grades)) for t in terms],
+        memberships=[
+            Memberships(t.label, np.asarray(t.x), list(t.names), np.asarray(t.grades)) for t in terms
+        ],
     )
 
 

@@ -75,7 +75,8 @@ class Lines(NamedTuple):
         """The lines whose own boxes meet this one."""
         low = np.minimum.reduceat(self.xy, self.first_point[:-1])
         high = np.maximum.reduceat(self.xy, self.first_point[:-1])
-        return ((high >= box[:2]) & (low <= box[2:])).all(axis=1)
+        overlaps = (high >= box[:2]) & (low <= box[2:])
+        return overlaps[:, 0] & overlaps[:, 1]
 
     def step_starts(self) -> Ints:
         """The points that have a next one on their line."""

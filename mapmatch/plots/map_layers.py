@@ -15,7 +15,7 @@ from matplotlib.transforms import Bbox, blended_transform_factory
 from mapmatch.plots import palette
 from mapmatch.plots.geometry import Box, Lines
 from mapmatch.plots.scene import Basemap
-from mapmatch.plots.style import SMALL_SIZE, axes_or_new, can_draw, literal
+from mapmatch.plots.style import SMALL_SIZE, axes_or_new, can_draw, inches_of, literal
 from roadnets.arrays import Floats
 
 # Past this many points, a layer of an SVG or a PDF becomes an image.
@@ -36,17 +36,17 @@ def plot_roads(network: Any, ax: Axes | None = None) -> Axes:
 
 def draw_basemap(ax: Axes, basemap: Basemap, box: Box, credit: bool = True) -> float:
     """Show at least `box`. Returns the metres that a point of type covers."""
-    width, height = ax.bbox.size * 72 / ax.figure.dpi
+    width, height = inches_of(ax)
     view = box.shaped(width / height, least_span=100.0)
     ax.set(xlim=(view.west, view.east), ylim=(view.south, view.north), xticks=[], yticks=[])
     ax.set(aspect="equal", facecolor=palette.LAND)
     ax.spines[:].set(visible=True, color=palette.MAIN_ROAD, linewidth=0.8)
-    metres_per_point = view.width / width
+    metres_per_point = view.width / (72 * width)
     _draw_roads(ax, basemap, view, float(np.clip(4.0 / metres_per_point**0.85, 0.3, 4.2)))
     ax.add_artist(ScaleBar(ax))
     if credit and basemap.credit:
         ax.annotate(
-            literal(basemap.credit, 90), (1, 0), (-4, 4), xycoords="axes fraction", textcoords="offset points",
+            literal(basemap.credit, 90), (1, 0), (-4, 4), "axes fraction", "offset points",
             ha="right", va="bottom", fontsize=SMALL_SIZE - 1, color=palette.MUTED, zorder=20,
             bbox={"pad": 2, **_PLATE}, in_layout=False,
         )  # fmt: skip
@@ -54,7 +54,7 @@ def draw_basemap(ax: Axes, basemap: Basemap, box: Box, credit: bool = True) -> f
 
 
 def view_of(ax: Axes) -> Box:
-    return Box(*ax.viewLim.extents.tolist())
+    return Box(*map(float, ax.viewLim.extents))
 
 
 def draw_lines(ax: Axes, lines: Lines, colour: str, width: float, zorder: float, **style: Any) -> None:
@@ -103,7 +103,7 @@ def name_streets(ax: Axes, basemap: Basemap, avoid: Floats, metres_per_point: fl
             clearance = np.abs((centre + letters)[:, None] - avoid).max(axis=2).min(initial=np.inf)
             if inner.holds(centre + letters).all() and clearance > 9 * metres_per_point:
                 ax.text(
-                    centre[0], centre[1], literal(name), rotation=math.degrees(math.atan2(along[1], along[0])),
+                    centre[0], centre[1], literal(name), rotation=np.angle(complex(*along), deg=True),
                     ha="center", va="center", rotation_mode="anchor", fontsize=size, color=palette.FIX,
                     zorder=1.5, clip_on=True, in_layout=False,
                 )  # fmt: skip

@@ -28,7 +28,9 @@ class Measure(NamedTuple):
         """Of a value already multiplied by `factor`."""
         if not math.isfinite(value):
             return ""
-        return f"{value:.2f}" if self.unit in ("%", "m") else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+        return (
+            f"{value:.2f}" if self.unit in ("%", "m") else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+        )
 
 
 MEASURES = {

@@ -75,9 +75,7 @@ class Recorder:
         results = [entry.result for entry in self._entries]
         matcher, frame = results[0]._matcher, results[0].network.frame
         fixes = _fixes(self._entries, frame)
-        true_routes = [
-            [] if entry.truth is None else [_true_line(entry.truth)] for entry in self._entries
-        ]
+        true_routes = [[] if entry.truth is None else [_true_line(entry.truth)] for entry in self._entries]
         scene = Scene(
             label=self.label or f"{matcher.settings.scorer}, {matcher.settings.decoder}",
             threshold=matcher.settings.threshold,

@@ -194,6 +194,14 @@ class Run:
         known = len(errors) == len(self.scenes) and np.isfinite(errors).any()
         return self.scenes[int(np.nanargmin(errors)) if known else 0]
 
+    def find_scene(self, matcher: str | int) -> Scene:
+        """By its label, or by its place from 1."""
+        choices = {str(place): scene for place, scene in enumerate(self.scenes, 1)}
+        if found := ({scene.label: scene for scene in self.scenes[::-1]} | choices).get(str(matcher)):
+            return found
+        known = "; ".join(f"{place} or {scene.label!r}" for place, scene in choices.items())
+        raise InputError(f"There is no matcher {matcher!r}. Choose from: {known}.")
+
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the file from which `mapmatch plot` draws."""
         from mapmatch.plots.storage import save_run

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
@@ -91,7 +92,9 @@ def plot_comparison(metrics: Any, metric: str = "match_rate", *, ax: Axes | None
     if measure.unit == "s" and (values > 0).any():
         ax.set_xscale("log")
         ax.set_xlim(10 ** np.floor(np.log10(values[values > 0].min() / 1.3)), np.nanmax(values) * 2)
-        ax.xaxis.set(major_locator=LogLocator(numticks=4), minor_locator=NullLocator(), major_formatter="{x:g}")
+        ax.xaxis.set(
+            major_locator=LogLocator(numticks=4), minor_locator=NullLocator(), major_formatter="{x:g}"
+        )
     else:
         ax.xaxis.set_major_locator(MaxNLocator(4))
     ax.hlines(y, low, high, color=palette.SKY, linewidth=3)
@@ -113,9 +116,12 @@ def plot_comparison(metrics: Any, metric: str = "match_rate", *, ax: Axes | None
 def comparison_sheet(metrics: Any) -> Figure:
     rows = rows_of(metrics)
     columns = present(rows, COMPARED)
-    figure = new_figure(2.0 + 2.4 * len(columns), 1.3 + 0.34 * len(rows))
-    figure.get_layout_engine().set(wspace=0.06)  # type: ignore[union-attr, call-arg]
-    for ax, column in zip(figure.subplots(1, len(columns), squeeze=False, sharey=True)[0], columns, strict=True):
+    figure = new_figure(
+        2.0 + 2.4 * len(columns), 1.3 + 0.34 * len(rows), ConstrainedLayoutEngine(wspace=0.06)
+    )
+    for ax, column in zip(
+        figure.subplots(1, len(columns), squeeze=False, sharey=True)[0], columns, strict=True
+    ):
         plot_comparison(rows, column, ax=ax)
     if any(present(rows, [f"{column}_low"]) for column in columns):
         _footnote(figure, "Bars are 95% intervals, resampled by drive.")
@@ -144,7 +150,9 @@ def memberships_sheet(scenes: Sequence[Scene]) -> Figure:
 
 def _distinct(scenes: Sequence[Scene]) -> list[tuple[Surface, float]]:
     """Two decoders may share a scorer."""
-    found = {(s.surface.name, s.surface.scores.tobytes()): (s.surface, s.threshold) for s in scenes if s.surface}
+    found = {
+        (s.surface.name, s.surface.scores.tobytes()): (s.surface, s.threshold) for s in scenes if s.surface
+    }
     return list(found.values())
 
 

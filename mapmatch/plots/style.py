@@ -33,14 +33,20 @@ class ShownAxes(Axes):
         return ShownFigure._repr_png_(self.figure)  # type: ignore[arg-type]
 
 
-def new_figure(width: float, height: float, layout: str = "constrained") -> Figure:
-    figure = ShownFigure((width, height), dpi=DPI, facecolor="white", layout=layout)  # type: ignore[arg-type]
+def new_figure(width: float, height: float, layout: Any = "constrained") -> Figure:
+    figure = ShownFigure((width, height), dpi=DPI, facecolor="white", layout=layout)
     FigureCanvasAgg(figure)
     return figure
 
 
 def axes_or_new(ax: Axes | None, width: float = 8.0, height: float = 4.0) -> Axes:
     return new_figure(width, height).add_subplot(axes_class=ShownAxes) if ax is None else ax
+
+
+def inches_of(ax: Axes) -> tuple[float, float]:
+    """The room that the axes have, before a fixed aspect takes some away."""
+    room = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
+    return room.width / ax.figure.dpi, room.height / ax.figure.dpi
 
 
 def save_figure(figure: Figure, file: str | PathLike[str]) -> None:

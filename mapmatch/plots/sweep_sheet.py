@@ -3,9 +3,12 @@
 import textwrap
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from mapmatch.plots import palette
 from mapmatch.plots.measures import measure_of, present, values_of
@@ -29,18 +32,20 @@ def sweep_sheet(sweep: Sweep) -> Figure:
     panels = _panels(sweep)[:MOST_PANELS] if sweep.shown_metric else []
     columns = 2 if len(panels) in (0, 2, 4) else min(len(panels), 3)
     rows, width = -(-len(panels) // columns), max(PANEL_WIDTH * columns * (0.85 if columns > 2 else 1), 8.0)
-    lines = [line for text in _headline(sweep, bool(panels)) for line in textwrap.wrap(text, int(12.5 * width))]
+    lines = [
+        line for text in _headline(sweep, bool(panels)) for line in textwrap.wrap(text, int(12.5 * width))
+    ]
     header = 0.6 + 0.19 * len(lines)
     height = header + PANEL_HEIGHT * rows + 0.7
-    figure = new_figure(width, height)
-    figure.get_layout_engine().set(rect=(0.005, 0, 0.99, 1 - header / height), hspace=0.06, wspace=0.05)  # type: ignore[union-attr, call-arg]
+    below_header = (0.005, 0, 0.99, 1 - header / height)
+    figure = new_figure(width, height, ConstrainedLayoutEngine(rect=below_header, hspace=0.06, wspace=0.05))
     left = 0.15 / width
     title = literal(sweep.title or "Sweep")
     figure.text(left, 1 - 0.15 / height, title, va="top", size=14, weight="bold", color=palette.INK)
     text = "\n".join(literal(line, 400) for line in lines)
     figure.text(left, 1 - 0.47 / height, text, va="top", size=LABEL_SIZE, color=palette.INK, linespacing=1.35)
 
-    handles = {}
+    handles: dict[str, Artist] = {}
     for number, draw in enumerate(panels, 1):
         ax = draw(ax=figure.add_subplot(rows, columns, number))
         if legend := ax.get_legend():
@@ -48,8 +53,9 @@ def sweep_sheet(sweep: Sweep) -> Figure:
             handles |= {label: handle for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)}
     if handles:
         fit = max(int(12 * width / (max(map(len, handles)) + 7)), 1)
+        below: Any = "outside lower center"
         figure.legend(
-            handles=list(handles.values()), loc="outside lower center", frameon=False, fontsize=LABEL_SIZE,
+            handles=list(handles.values()), loc=below, frameon=False, fontsize=LABEL_SIZE,
             ncols=-(-len(handles) // -(-len(handles) // fit)),
         )  # fmt: skip
     return figure
@@ -75,7 +81,8 @@ def _panels(sweep: Sweep) -> list[Callable[..., Axes]]:
         heat_maps = [partial(plot_heat_map, sweep, name) for name in metrics[:2]]
     few = len(curves_of(sweep, sweep.held_out, along)) <= MOST_CURVES
     curves = [partial(plot_sweep, sweep, name, key=along) for name in metrics] if few else []
-    return [*tradeoff, *heat_maps, *curves][: 6 if len(heat_maps) > 2 else 4]
+    panels: list[Callable[..., Axes]] = [*tradeoff, *heat_maps, *curves]
+    return panels[: 6 if len(heat_maps) > 2 else 4]
 
 
 def _along_one_key(sweep: Sweep, key: str, ax: Axes) -> Axes:
@@ -84,7 +91,11 @@ def _along_one_key(sweep: Sweep, key: str, ax: Axes) -> Axes:
 
 
 def _headline(sweep: Sweep, any_result: bool) -> list[str]:
-    lines = [f"Objective: {sweep.objective[0].lower()}{sweep.objective[1:].rstrip('.')}."] if sweep.objective else []
+    lines = (
+        [f"Objective: {sweep.objective[0].lower()}{sweep.objective[1:].rstrip('.')}."]
+        if sweep.objective
+        else []
+    )
     if not any_result:
         return [*lines, "No point gave a result. The `error` column of sweep.csv says why."]
     metric = str(sweep.shown_metric)

@@ -20,7 +20,7 @@ HELD_OUT = "test"
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """rows: a DataFrame or dicts, with a column for each key and metric, and perhaps `matcher` and `split`."""
+    """rows: a DataFrame or dicts, with the keys, the metrics and perhaps `matcher` and `split`."""
 
     rows: Any
     keys: Sequence[str]
@@ -74,7 +74,9 @@ class Sweep:
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the file from which `mapmatch plot` draws."""
-        content = {name: getattr(self, name) for name in ("objective", "metric", "title", "required_accuracy")}
+        content = {
+            name: getattr(self, name) for name in ("objective", "metric", "title", "required_accuracy")
+        }
         content |= {"rows": self.table, "keys": list(self.keys), "best": self.chosen}
         Path(folder).mkdir(parents=True, exist_ok=True)
         (Path(folder) / SWEEP_FILE).write_text(json.dumps({"version": VERSION, "sweep": content}))

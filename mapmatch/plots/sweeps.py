@@ -33,7 +33,14 @@ BEST: dict[str, Any] = {
 }  # fmt: skip
 
 
-def plot_sweep(sweep: Sweep, metric: str | None = None, *, key: str | None = None, dots: bool = False, ax: Axes | None = None) -> Axes:
+def plot_sweep(
+    sweep: Sweep,
+    metric: str | None = None,
+    *,
+    key: str | None = None,
+    dots: bool = False,
+    ax: Axes | None = None,
+) -> Axes:
     """A metric against one key, with a curve for each matcher and each value of the other keys.
 
     Where that would be too many curves, as in a search, or with `dots`, each point is a dot.
@@ -47,7 +54,9 @@ def plot_sweep(sweep: Sweep, metric: str | None = None, *, key: str | None = Non
         return np.array([row[key] if numeric else levels.index(row.get(key)) for row in rows], float)
 
     if dots or len(curves) > MOST_CURVES:
-        ax.plot(x_of(sweep.held_out), values_of(sweep.held_out, metric), "o", ms=4, color=palette.BLUE, alpha=0.6)
+        ax.plot(
+            x_of(sweep.held_out), values_of(sweep.held_out, metric), "o", ms=4, color=palette.BLUE, alpha=0.6
+        )
         curves = {}
     tuning = curves_of(sweep, sweep.tuning, key) if len(curves) == 1 else {}
     for (label, rows), style in zip(curves.items(), _styles(len(curves)), strict=False):
@@ -56,11 +65,16 @@ def plot_sweep(sweep: Sweep, metric: str | None = None, *, key: str | None = Non
             ax.vlines(x, low, high, color=style["color"], alpha=0.35, linewidth=4)
         elif len(curves) <= 4:
             ax.fill_between(x, low, high, color=style["color"], alpha=0.15, linewidth=0)
-        line = {"linestyle": "-" if numeric else "none", "markevery": max(len(x) // 12, 1) if numeric else 1}
+        line: Any = {
+            "linestyle": "-" if numeric else "none",
+            "markevery": max(len(x) // 12, 1) if numeric else 1,
+        }
         ax.plot(x, y, label=label or ("Held-out drives" if tuning else None), **style, **line)
     for rows in tuning.values():
         look: Any = {"linestyle": "--"} if numeric else {"linestyle": "none", "marker": "_", "markersize": 12}
-        ax.plot(x_of(rows), values_of(rows, metric), color=palette.MUTED, lw=1.1, label="Tuning drives", **look)
+        ax.plot(
+            x_of(rows), values_of(rows, metric), color=palette.MUTED, lw=1.1, label="Tuning drives", **look
+        )
     if best := _best_rows(sweep):
         ax.plot(x_of(best), values_of(best, metric), **BEST)
     if not numeric:
@@ -82,7 +96,10 @@ def plot_sweep(sweep: Sweep, metric: str | None = None, *, key: str | None = Non
 def plot_tradeoff(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
     """Accuracy among the accepted fixes against the share accepted, as the threshold varies."""
     _check_keys(sweep, [THRESHOLD])
-    ax, columns = axes_or_new(ax, 6.5, 4.4), [_checked(sweep, c) for c in ("accepted_rate", "accepted_accuracy")]
+    ax, columns = (
+        axes_or_new(ax, 6.5, 4.4),
+        [_checked(sweep, c) for c in ("accepted_rate", "accepted_accuracy")],
+    )
     curves = curves_of(sweep, sweep.held_out, THRESHOLD)
     if len(curves) > MOST_CURVES:
         ax.plot(*(values_of(sweep.held_out, c) for c in columns), "o", ms=4, color=palette.BLUE, alpha=0.6)
@@ -111,7 +128,7 @@ def plot_heat_map(
     matcher: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """A metric over two keys. Any other key, and the matcher, stay at their best values or else their first."""
+    """A metric over two keys. Other keys and the matcher stay at their best values, or else their first."""
     metric, keys = _checked(sweep, metric), list(keys or sweep.varied[:2])
     _check_keys(sweep, keys)
     if len(keys) != 2:
@@ -141,7 +158,9 @@ def plot_heat_map(
     for row in filter(sweep.is_best, rows) if sweep.chosen.keys() & {across, up} else ():
         corner = xs[row.get(across)] - 0.5, ys[row.get(up)] - 0.5
         for colour, width in ("white", 3.5), (palette.VERMILION, 1.8):
-            ax.add_artist(Rectangle(corner, 1, 1, fill=False, color=colour, lw=width, clip_on=False, zorder=5))
+            ax.add_artist(
+                Rectangle(corner, 1, 1, fill=False, color=colour, lw=width, clip_on=False, zorder=5)
+            )
     _name_ticks(ax.xaxis, list(xs))
     _name_ticks(ax.yaxis, list(ys))
     held = [setting(key, value) for key, value in fixed.items() if len(sweep.levels(key)) > 1]
@@ -201,21 +220,25 @@ def _check_keys(sweep: Sweep, keys: Sequence[str]) -> None:
 def _mark_required(ax: Axes, sweep: Sweep) -> None:
     if sweep.required_accuracy is not None:
         percent = 100 * sweep.required_accuracy
-        ax.axhline(percent, color=palette.INK, linestyle=":", lw=1.2, label=f"Required accuracy, {percent:g}%")
+        ax.axhline(
+            percent, color=palette.INK, linestyle=":", lw=1.2, label=f"Required accuracy, {percent:g}%"
+        )
 
 
 def _name_ticks(axis: Any, levels: Sequence[Any]) -> None:
     numeric = all(map(is_number, levels))
-    ticks = np.arange(0, len(levels), -(-len(levels) // (10 if numeric else 24)))
+    ticks = range(0, len(levels), -(-len(levels) // (10 if numeric else 24)))
     names = [literal(_written(levels[tick]), 18) for tick in ticks]
     slanted = axis.axis_name == "x" and sum(map(len, names)) > 42
-    axis.set_ticks(ticks, names, **({"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if slanted else {}))
+    axis.set_ticks(
+        ticks, names, **({"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if slanted else {})
+    )
 
 
 def _name_thresholds(ax: Axes, rows: Rows, x: Floats, y: Floats) -> None:
     """At points far enough apart for their labels."""
     last, gap = np.inf, (np.nanmax(x) - np.nanmin(x)) / 6
-    for point in np.flatnonzero(np.isfinite(x + y)):
+    for point in np.flatnonzero(np.isfinite(x + y)).tolist():
         if abs(x[point] - last) > gap:
             last, text = x[point], setting(THRESHOLD, rows[point][THRESHOLD])
             ax.plot(x[point], y[point], "o", color=palette.INK, markersize=3.5, zorder=5)

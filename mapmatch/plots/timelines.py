@@ -11,7 +11,7 @@ from mapmatch.plots import palette
 from mapmatch.plots.geometry import runs_of, spread
 from mapmatch.plots.recording import Source, scene_of
 from mapmatch.plots.scene import ESTIMATES, Scene
-from mapmatch.plots.style import SMALL_SIZE, axes_or_new, dress_chart, legend_below, literal
+from mapmatch.plots.style import SMALL_SIZE, axes_or_new, dress_chart, inches_of, legend_below, literal
 from mapmatch.plots.track import FIX, IGNORED, REJECTED, WRONG
 from mapmatch.plots.trouble import chosen_trace
 from mapmatch.traces.trace import Trace
@@ -104,7 +104,9 @@ def clock_of(scene: Scene, trace: int, rows: slice) -> tuple[Floats, str]:
     if not np.isfinite(time).any():
         return scene.fixes["row"][rows].astype(np.float64), "Fix"
     seconds = time - scene.fixes["time"][scene.first_fix[trace]]
-    unit, name = next(u for u in ((3600, "h"), (60, "min"), (1, "s")) if np.nanmax(seconds) >= 20 * (u[0] - 1))
+    unit, name = next(
+        u for u in ((3600, "h"), (60, "min"), (1, "s")) if np.nanmax(seconds) >= 20 * (u[0] - 1)
+    )
     return seconds / unit, f"Time ({name})"
 
 
@@ -125,7 +127,7 @@ def _finish(
         ax.set_title(note, loc="right", fontsize=SMALL_SIZE, color=palette.MUTED)
     dress_chart(ax, title, xlabel, ylabel)
     entries = len(ax.get_legend_handles_labels()[0])
-    fits = max(int(ax.bbox.width / ax.figure.dpi / (2.1 if "error" in ylabel else 1.1)), 1)
+    fits = max(int(inches_of(ax)[0] / (2.1 if "error" in ylabel else 1.1)), 1)
     legend_below(ax, min(entries, fits))
     return ax
 

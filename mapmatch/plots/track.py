@@ -11,7 +11,7 @@ from mapmatch.plots.geometry import Box, Lines, spread
 from mapmatch.plots.map_layers import MOST_VECTOR_POINTS, draw_basemap, draw_lines, name_streets, view_of
 from mapmatch.plots.recording import Source, scene_of
 from mapmatch.plots.scene import Scene, lines_of
-from mapmatch.plots.style import SMALL_SIZE, axes_or_new, counted, legend_below, literal, set_title
+from mapmatch.plots.style import SMALL_SIZE, axes_or_new, counted, inches_of, legend_below, literal, set_title
 from mapmatch.plots.trouble import Place, worst_places
 from roadnets.arrays import Bools, Floats, Ints
 
@@ -62,7 +62,7 @@ def plot_track(
     ax = axes_or_new(ax, 7.5, 1.0 + 7.0 * float(np.clip((box.height + 1) / (box.width + 1), 0.4, 1.0)))
     drawn = draw_track(ax, scene, trace)
     set_title(ax, f"{literal(scene.label, 30)}: {summary(scene, trace)}")
-    legend_below(ax, 4 if ax.bbox.width > 5.5 * ax.figure.dpi else 2, 2.0, drawn.handles)
+    legend_below(ax, 4 if inches_of(ax)[0] > 5.5 else 2, 2.0, drawn.handles)
     if drawn.notes:
         ax.text(
             0.01, 0.99, "\n".join(drawn.notes), transform=ax.transAxes, va="top", fontsize=SMALL_SIZE - 1,
@@ -90,7 +90,7 @@ def draw_track(ax: Axes, scene: Scene, trace: int | None = None) -> Drawn:
     box, rows = scene.extent(trace), scene.rows_of(trace)
     draw_basemap(ax, scene.basemap, box.grown(0.05 * box.span + 20))
     # Marks shrink as they grow in number, or they would hide the roads.
-    crowd = np.count_nonzero(scene.located[rows]) / (ax.bbox.size.prod() / ax.figure.dpi**2)
+    crowd = np.count_nonzero(scene.located[rows]) / np.prod(inches_of(ax))
     drawn = draw_match(ax, scene, trace, float(np.clip((3.0 / (crowd + 1e-9)) ** 0.2, 0.35, 0.9)))
     if beyond := np.count_nonzero(scene.located[rows] & ~view_of(ax).holds(scene.fixes["xy"][rows])):
         drawn.notes.append(f"{counted(int(beyond), 'fix lies', 'fixes lie')} outside the picture.")
@@ -157,7 +157,9 @@ def summary(scene: Scene, trace: int | None = None) -> str:
     rows = scene.rows_of(trace)
     count = int(np.count_nonzero((scene.located | scene.placed | scene.wrong)[rows]))
     one = trace is not None or len(scene.trace_ids) == 1
-    subject = f"trace {literal(scene.trace_name(trace or 0), 24)}" if one else f"{len(scene.trace_ids):,} traces"
+    subject = (
+        f"trace {literal(scene.trace_name(trace or 0), 24)}" if one else f"{len(scene.trace_ids):,} traces"
+    )
     placed, wrong = np.count_nonzero(scene.placed[rows]), np.count_nonzero(scene.wrong[rows])
     if not placed:
         outcome = "none matched"

@@ -19,6 +19,7 @@ from mapmatch.plots.trouble import Place, worst_places
 
 # Inches.
 MARGIN, GAP, HEADER, FOOTER, CAPTION, CLOSE = 0.2, 0.14, 0.5, 0.85, 0.3, 3.0
+AROUND = np.array([2 * MARGIN, HEADER + CAPTION + FOOTER])
 
 
 class Layout(NamedTuple):
@@ -34,7 +35,7 @@ def track_sheet(run: Run, scene: Scene, trace: int | None = None) -> tuple[Figur
     places = _places(scenes, trace) if scene.placed[scene.rows_of(trace)].any() else []
     layout = _layout(scene.extent(trace), len(places), len(scenes))
     panels = np.array([layout.overview, *layout.close_views])
-    width, height = (panels[:, :2] + panels[:, 2:]).max(axis=0) + [2 * MARGIN, HEADER + CAPTION + FOOTER]
+    width, height = (panels[:, :2] + panels[:, 2:] + AROUND).max(axis=0)
     figure = new_figure(width, height, layout="none")
     panels = (panels + np.array([MARGIN, FOOTER, 0, 0])) / [width, height, width, height]
     overview, *close_views = (figure.add_axes(tuple(panel)) for panel in panels)

@@ -12,7 +12,19 @@ from mapmatch.plots.trouble import trouble
 from roadnets.arrays import Floats
 
 MOST_FIXES = 36_000  # of all matchers together
-COLOURS = "LAND", "ROAD", "MAIN_ROAD", "TRUTH", "OUTAGE", "ROUTE", "FIX", "WRONG", "REJECTED", "RECKONED", "INK"
+COLOURS = (
+    "LAND",
+    "ROAD",
+    "MAIN_ROAD",
+    "TRUTH",
+    "OUTAGE",
+    "ROUTE",
+    "FIX",
+    "WRONG",
+    "REJECTED",
+    "RECKONED",
+    "INK",
+)
 
 
 def report_data(run: Run) -> dict[str, Any]:
@@ -47,7 +59,7 @@ def _counts(run: Run) -> dict[str, Any]:
     """What can be said without the truth."""
     rows = []
     for scene in run.scenes:
-        located = max(np.count_nonzero(scene.located), 1)
+        located = int(scene.located.sum()) or 1
         shares = (scene.placed & scene.located, scene.fixes["accepted"], scene.ignored)
         cells = [scene.label, f"{scene.all_traces:,}", f"{scene.all_fixes:,}"]
         cells += [f"{100 * np.count_nonzero(share) / located:.2f}" for share in shares]
@@ -89,8 +101,7 @@ def _scene(scene: Scene, most: int) -> dict[str, Any]:
         "extent": _whole(10 * np.array(scene.extent())),
         "worstFix": worst,
         "traces": [
-            {"number": int(n), "name": scene.trace_name(n), "start": _start(scene, n)}
-            for n in traces
+            {"number": int(n), "name": scene.trace_name(n), "start": _start(scene, n)} for n in traces
         ],
         **{name: _lines(lines.only(np.isin(lines.owner, traces)), True) for name, lines in layers.items()},
         "statusNames": [name.replace("_", " ") for name in scene.status_names],
