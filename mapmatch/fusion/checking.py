@@ -61,7 +61,8 @@ def _odometer_problem(fit: Fit) -> str | None:
         stuck = np.count_nonzero(fit.spread_m > 2 * MOVING_SPREAD_M) >= 2
         return "the car moves, but `wheel_speed` is always 0. Leave it out" if stuck else None
     scales = fit.scale[fit.misfit_m < 0.25 * fit.spread_m]
-    if len(scales) < 2 or BELIEVABLE_SCALES[0] < np.median(scales) < BELIEVABLE_SCALES[1]:
+    believable = (BELIEVABLE_SCALES[0] < scales) & (scales < BELIEVABLE_SCALES[1])
+    if len(scales) < 2 or believable.mean() > 0.1:
         return None
     return (
         f"`wheel_speed` is {np.median(scales):.2f} times the speed in m/s (km/h is 3.6, mph 2.24). Convert it"

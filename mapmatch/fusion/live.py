@@ -17,7 +17,7 @@ class Estimate(NamedTuple):
 
     lon: float
     lat: float
-    heading: float  # degrees clockwise from north
+    heading: float  # the direction of travel, in degrees clockwise from north
     speed: float  # m/s
     accuracy: float  # metres: the standard deviation along each axis
     heading_accuracy: float  # degrees
@@ -108,7 +108,7 @@ def _predict(cores: Records, seconds: float, wheel_speed: float, yaw_rate: float
 
 @kernel
 def _update(cores: Records, lon: float, lat: float, accuracy: float, course: float, speed: float) -> bool:
-    return update_fix(cores[0], lon, lat, accuracy, course, speed, settling_m(cores[0]))
+    return update_fix(cores[0], lon, lat, accuracy, course, speed, settling_m(cores[0], lon, lat))
 
 
 @kernel

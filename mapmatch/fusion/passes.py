@@ -6,7 +6,7 @@ import numpy as np
 
 from mapmatch.fusion.predicting import predict
 from mapmatch.fusion.settings import FusionSettings
-from mapmatch.fusion.state import ODOMETER_SCALE, TRACKING, compass, estimate, metres_to, new_core
+from mapmatch.fusion.state import ODOMETER_SCALE, TRACKING, Core, compass, estimate, metres_to, new_core
 from mapmatch.fusion.table import (
     ACCURACY,
     COURSE,
@@ -18,17 +18,18 @@ from mapmatch.fusion.table import (
     YAW_RATE,
     usual_interval,
 )
-from mapmatch.fusion.updating import CAUTIOUS_NOISE_FACTOR, settling_m, update_fix
+from mapmatch.fusion.updating import CAUTIOUS_NOISE_FACTOR, WILD_FIX_M, settling_m, update_fix
 from roadnets.arrays import Bools, Floats, Records
 from roadnets.frame import wrap_degrees
 from roadnets.jit import inline, kernel
 
 # The rows of a track: those of `estimate`, and what became of each fix.
-OUT_LON, OUT_LAT, OUT_HEADING, OUT_SPEED, OUT_ACCURACY, OUT_HEADING_SIGMA, BELIEVED, SETTLING = range(8)
+OUT_LON, OUT_LAT, OUT_HEADING, OUT_SPEED, OUT_ACCURACY, OUT_HEADING_SIGMA = range(6)
+BELIEVED, SUPPORT, SETTLING = range(6, 9)
 
 FIXES_OF_EXPERIENCE = 20  # the weight that a later pass gives to the noise level already learnt
 USUAL_MISFIT_M = 12.0  # the mean distance from track to fixes
-WILD_FIX_M = 200.0  # a fix further off than this adds no more to the misfit
+CONFLICT_SIGMAS = 5.0  # passes further apart than this are not averaged: one of them is wrong
 
 
 class ForwardPass:
@@ -59,34 +60,44 @@ class ForwardPass:
 
 @kernel
 def _run(cores: Records, table: Floats, track: Floats, direction: int) -> float:
-    """Forwards, write the track. Backwards, drive the path the other way and blend that into the track."""
-    core, count, about_turn = cores[0], table.shape[1], 0.0 if direction > 0 else 180.0
+    """Forwards, write the track. Backwards, drive the path the other way and blend that into the track.
+
+    Returns the mean distance from the filter to the fixes.
+    """
+    core, count = cores[0], table.shape[1]
     misfit_m, fixes = 0.0, 0
     for done in range(count):
         i = done if direction > 0 else count - 1 - done
         if done > 0:
-            later = max(i, i - direction)
-            seconds = table[TIME, later] - table[TIME, later - 1]
-            predict(core, seconds, table[WHEEL_SPEED, later], direction * table[YAW_RATE, later])
-        believed = False
-        if math.isfinite(table[LAT, i]):
-            if direction > 0:
-                track[SETTLING, i] = settling_m(core)
-            lon, lat, course = table[LON, i], table[LAT, i], table[COURSE, i] + about_turn
+            seconds = abs(table[TIME, i] - table[TIME, i - direction])
+            reading = i + 1 if direction < 0 and seconds <= core.longest_gap_s else i
+            predict(core, seconds, table[WHEEL_SPEED, reading], direction * table[YAW_RATE, reading])
+        lon, lat, believed = table[LON, i], table[LAT, i], False
+        if direction > 0:
+            track[SETTLING, i] = settling_m(core, lon, lat)
+        if math.isfinite(lat if direction > 0 else track[SETTLING, i]):
+            course = table[COURSE, i] + (0.0 if direction > 0 else 180.0)
             believed = update_fix(
                 core, lon, lat, table[ACCURACY, i], course, table[SPEED, i], track[SETTLING, i]
             )
+        if math.isfinite(track[SETTLING, i]):
             east, north = metres_to(core, lon, lat)
             misfit_m, fixes = misfit_m + min(WILD_FIX_M, math.sqrt(east**2 + north**2)), fixes + 1
         if direction > 0:
-            track[BELIEVED, i] = believed
+            track[BELIEVED, i], track[SUPPORT, i] = believed, _support(core)
             for row, value in enumerate(estimate(core)):
                 track[row, i] = value
             if believed and math.isnan(track[OUT_HEADING, i]):
                 _keep_receivers_motion(table, track, i)
         else:
-            _blend(track, i, estimate(core))
+            _blend(core, track, i)
     return misfit_m / max(fixes, 1)
+
+
+@inline
+def _support(core: Core) -> float:
+    """How well the fixes back a pass, for when the two passes contradict each other."""
+    return min(core.accepted_count, 40.0) / (8.0 if core.rejected_count else 1.0)
 
 
 @inline
@@ -97,10 +108,14 @@ def _keep_receivers_motion(table: Floats, track: Floats, i: int) -> None:
 
 
 @inline
-def _blend(track: Floats, i: int, backward: tuple[float, float, float, float, float, float]) -> None:
+def _blend(core: Core, track: Floats, i: int) -> None:
     """Weigh the two passes by their variances. They share errors, so the surer sets the accuracy."""
-    lon, lat, heading, speed, accuracy, heading_sigma = backward
+    lon, lat, heading, speed, accuracy, heading_sigma = estimate(core)
     weight = _weight(accuracy, track[OUT_ACCURACY, i])
+    east, north = metres_to(core, track[OUT_LON, i], track[OUT_LAT, i])
+    conflict = east**2 + north**2 > CONFLICT_SIGMAS**2 * (accuracy**2 + track[OUT_ACCURACY, i] ** 2)
+    if conflict and _support(core) != track[SUPPORT, i]:
+        weight = 1.0 if _support(core) > track[SUPPORT, i] else 0.0
     if weight > 0.0:
         track[OUT_LON, i] = wrap_degrees(_towards(track[OUT_LON, i], lon, weight))
         track[OUT_LAT, i] = _towards(track[OUT_LAT, i], lat, weight)

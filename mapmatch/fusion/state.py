@@ -55,6 +55,7 @@ _MEMORY = [
     "fix_count",
     "signal_back_s",  # when the latest outage ended
     "gnss_variance",
+    "accepted_count",  # since the filter last started
     "rejected_s",  # how long fixes have been rejected
     "rejected_count",
     "rejected_m",  # how far off the latest of them was
@@ -190,7 +191,14 @@ def estimate(core: Core) -> tuple[float, float, float, float, float, float]:
         return core.lon, core.lat, math.nan, abs(core.steady_speed), accuracy, math.nan
     heading_sigma = math.degrees(math.sqrt(core.covariance[HEADING, HEADING]))
     speed = abs(core.steady_speed * core.state[ODOMETER_SCALE])
-    return core.lon, core.lat, compass(math.degrees(core.state[HEADING])), speed, accuracy, heading_sigma
+    heading = compass(math.degrees(core.state[HEADING]) + reversal(core))
+    return core.lon, core.lat, heading, speed, accuracy, heading_sigma
+
+
+@inline
+def reversal(core: Core) -> float:
+    """Degrees between where the car points and where it goes. Headings, in and out, are the latter."""
+    return 180.0 if core.steady_speed < 0.0 else 0.0
 
 
 @inline

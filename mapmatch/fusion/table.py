@@ -40,7 +40,7 @@ def as_table(trace: Trace) -> tuple[Floats, Ints | slice]:
 
 
 def _in_order(time: Floats) -> bool:
-    return not len(time) or bool((time[1:] >= time[:-1]).all() and math.isfinite(time[-1] - time[0]))
+    return not len(time) or bool((time[1:] >= time[:-1]).all() and -math.inf < time[0] <= time[-1] < math.inf)
 
 
 @kernel

@@ -31,5 +31,5 @@ def _reckon(cores: Records, table: Floats, lon: float, lat: float, heading: floa
         core.state[HEADING] += turn
         settle_position(core)
         track[0, i], track[1, i], track[3, i] = core.lon, core.lat, abs(speed)
-        track[2, i] = compass(math.degrees(core.state[HEADING]))
+        track[2, i] = compass(math.degrees(core.state[HEADING]) + (180.0 if speed < 0 else 0.0))
     return track

@@ -21,6 +21,7 @@ from mapmatch.fusion.state import (
     observe,
     observe_one,
     reset,
+    reversal,
     settle_position,
     stretch,
     variance_of,
@@ -34,6 +35,8 @@ CAUTIOUS_NOISE_FACTOR = 9.0  # to begin with, for a receiver that states no accu
 LEAST_ACCURACY_M = 0.05
 FIRST_FIX_M, SETTLE_S = 25.0, 3.0  # the extra error after an outage, and how fast it fades
 SHORTEST_OUTAGE_S = 4.0
+REJECTION_DOUBT = 2.0  # square metres for each second in which fixes are rejected
+WILD_FIX_M = 200.0  # a fix this far off says nothing about the usual error
 ALIGNED_SIGMA = 0.15  # radians
 SLOWEST_COURSE_MPS, SLOWEST_CALIBRATION_MPS = 1.5, 5.0
 COURSE_LAG_S = 0.3  # receivers smooth their course, which then trails in bends
@@ -41,8 +44,24 @@ USUAL_SURPRISE = 5.0  # squared standard deviations; a fix beyond this counts fo
 
 
 @inline
-def settling_m(core: Core) -> float:
-    """The extra error to expect of a fix that comes now, if an outage has only just ended."""
+def _on_earth(lon: float, lat: float) -> bool:
+    return abs(lat) < 90.0 and abs(lon) <= 360.0
+
+
+@inline
+def is_news(core: Core, lon: float, lat: float) -> bool:
+    """Loggers repeat a fix until the next one, and some receivers freeze in tunnels."""
+    stale = (
+        lon == core.fix_lon and lat == core.fix_lat
+    ) or core.clock_s < core.fix_clock_s + SHORTEST_INTERVAL_S
+    return _on_earth(lon, lat) and (core.phase == LOST or not stale)
+
+
+@inline
+def settling_m(core: Core, lon: float, lat: float) -> float:
+    """The extra error to expect of this fix if an outage has only just ended; NaN if it is no news."""
+    if not is_news(core, lon, lat):
+        return math.nan
     silence = core.clock_s - core.fix_clock_s
     if silence > max(SHORTEST_OUTAGE_S, 1.9 * core.fix_interval_s):
         core.signal_back_s = core.clock_s
@@ -55,26 +74,23 @@ def update_fix(
     core: Core, lon: float, lat: float, accuracy: float, course: float, speed: float, extra_m: float
 ) -> bool:
     """Take a GNSS fix. All but the position may be NaN. Returns whether it was believed."""
-    if not (abs(lat) < 90.0 and math.isfinite(lon)):
-        return False
-    if lon == core.fix_lon and lat == core.fix_lat and core.phase != LOST:
-        # Loggers repeat a fix until the next, and some receivers freeze in tunnels: nothing new.
-        return core.odometer_m - core.fix_odometer_m < 1.0 and core.rejected_count == 0
+    if not is_news(core, lon, lat):
+        frozen = lon == core.fix_lon and lat == core.fix_lat and core.odometer_m > core.fix_odometer_m + 1.0
+        return _on_earth(lon, lat) and core.rejected_count == 0 and not frozen
     interval_s = core.clock_s - core.fix_clock_s
-    if interval_s < SHORTEST_INTERVAL_S and core.phase != LOST:
-        return core.rejected_count == 0
     stated = max(accuracy, LEAST_ACCURACY_M) if 0.0 < accuracy < math.inf else core.gnss_sigma_m
     if core.noise_factor == 0.0:
         core.noise_factor = core.peak_noise_factor = 1.0 if accuracy > 0.0 else CAUTIOUS_NOISE_FACTOR
     core.gnss_variance = core.noise_factor * stated**2
-    locked_out = core.rejected_s > core.restart_after_s and core.rejected_count >= 3
-    if core.phase == LOST or locked_out:
-        start_at(core, lon, lat, core.gnss_variance, extra_m**2)
+    outvoted = core.rejected_s > core.restart_after_s or core.rejected_count > core.accepted_count
+    if core.phase == LOST or (outvoted and core.rejected_count >= 3):
+        _start_at(core, lon, lat, core.gnss_variance, extra_m**2)
         accepted = True
     else:
         accepted = _update_position(core, lon, lat, extra_m**2, interval_s)
     if accepted:
         core.rejected_s = core.rejected_count = 0.0
+        core.accepted_count += 1
     else:
         core.rejected_s += min(interval_s, core.fix_interval_s)
         core.rejected_count += 1
@@ -88,9 +104,9 @@ def update_fix(
 
 
 @step
-def start_at(core: Core, lon: float, lat: float, slow_variance: float, white_variance: float) -> None:
+def _start_at(core: Core, lon: float, lat: float, slow_variance: float, white_variance: float) -> None:
     """Begin at a fix, keeping only what is known of the gyro."""
-    core.lon, core.lat = lon, lat
+    core.lon, core.lat, core.accepted_count = lon, lat, 0.0
     for axis in range(2):
         reset(core, EAST + axis, 0.0, (1 + WHITE_SHARE) * slow_variance + white_variance)
         reset(core, GNSS_EAST + axis, 0.0, slow_variance)
@@ -126,7 +142,9 @@ def _update_position(core: Core, lon: float, lat: float, extra: float, interval_
         observe(core, NORTH, 1.0, GNSS_NORTH, 1.0, north, white)
     else:
         core.rejected_m = math.sqrt(east**2 + north**2)
-    if extra < variance:
+        for i in (EAST, NORTH):  # the wheels may have slipped: open the gate little by little
+            covariance[i, i] += REJECTION_DOUBT * min(interval_s, core.fix_interval_s)
+    if extra < variance and (accepted or core.rejected_m < WILD_FIX_M):
         _learn_noise(core, surprise, variance, interval_s)
     return accepted
 
@@ -158,7 +176,7 @@ def _update_doppler(core: Core, course: float, speed: float, interval_s: float) 
     wheels = abs(core.steady_speed)
     if wheels > SLOWEST_COURSE_MPS and math.isfinite(course) and not speed < SLOWEST_COURSE_MPS:
         sigma = math.sqrt((core.velocity_noise_mps / wheels) ** 2 + (COURSE_LAG_S * core.yaw_rate) ** 2)
-        observe_heading(core, course + 180.0 if core.steady_speed < 0 else course, math.degrees(sigma))
+        _observe_heading(core, course, math.degrees(sigma))
     mean_speed = (speed + core.fix_speed) / 2
     if core.phase == TRACKING and mean_speed > SLOWEST_CALIBRATION_MPS and 0.0 < interval_s <= 2.0:
         counted = (core.odometer_m - core.fix_odometer_m) / interval_s
@@ -168,9 +186,9 @@ def _update_doppler(core: Core, course: float, speed: float, interval_s: float) 
 
 
 @step
-def observe_heading(core: Core, heading: float, sigma: float) -> bool:
+def _observe_heading(core: Core, heading: float, sigma: float) -> bool:
     """Take a measured heading; both arguments are in degrees."""
-    noise = math.radians(sigma) ** 2
+    heading, noise = heading + reversal(core), math.radians(sigma) ** 2
     if core.phase == TRACKING:
         turn = math.radians(wrap_degrees(heading - math.degrees(core.state[HEADING])))
         return observe_one(core, HEADING, core.state[HEADING] + turn, noise)
@@ -204,7 +222,7 @@ def _finish_aligning(core: Core) -> None:
 @step
 def update_heading(core: Core, heading: float, sigma: float) -> bool:
     """Take a heading from the map, in degrees. Returns whether it was believed."""
-    if core.phase == LOST or not observe_heading(core, heading, sigma):
+    if core.phase == LOST or not _observe_heading(core, heading, sigma):
         return False
     _finish_aligning(core)
     settle_position(core)
