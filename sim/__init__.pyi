@@ -1,6 +1,9 @@
 from .drive import Drive as Drive
 from .drive import Measurements as Measurements
 from .drive import Truth as Truth
+from .fitting import errors_against as errors_against
+from .fitting import fit_gnss as fit_gnss
+from .fitting import summarise_errors as summarise_errors
 from .map_errors import FaultyMap as FaultyMap
 from .map_errors import faulty_map as faulty_map
 from .route import Route as Route

@@ -45,6 +45,11 @@ class Wayfinder:
         self._graph = Router(network, edge_cost, turn_cost).graph
         self._way_ids, self._spread = network.road_way_id, route_spread
 
+    def hurry(self, speed_mps: float) -> None:
+        """Search as if no road were faster than this: far quicker, and the path is only nearly the best."""
+        search = self._graph.search
+        search["least_cost_per_m"] = max(search["least_cost_per_m"][0], 1 / speed_mps)
+
     def onward(self, edge: int, goal: int, taste: int, limit_s: float = np.inf) -> tuple[Ints, float]:
         """The edges after `edge` up to and with `goal`, and the cost between the two. Empty if none."""
         return _favourite_path(self._graph, self._way_ids, edge, goal, taste, self._spread, limit_s)
@@ -71,6 +76,12 @@ def _favourite_path(
     offer_turns(graph, start, NO_EDGE, 0.0)
     edge = settle_next(graph)
     while edge not in (goal, NO_EDGE):
+        # A hurried search may queue an edge more often than the queue allows for.
+        if graph.search[0].queued + graph.edges[edge].end_turn - graph.edges[edge].first_turn >= len(
+            graph.queue
+        ):
+            edge = NO_EDGE
+            break
         cost = graph.edges[edge].cost * (1.0 + spread * _dislike(way_ids[edge >> 1], taste))
         offer_turns(graph, edge, edge, graph.edges[edge].cost_so_far + cost)
         edge = settle_next(graph)

@@ -38,7 +38,8 @@ def read_gnss(
     error, upset = draw_errors(count, settings, random)
     doppler = random.standard_normal((2, count))
     doppler *= settings.velocity_noise_mps
-    usual_m = math.hypot(settings.sigma_m, settings.white_m) * math.hypot(1, settings.cross_street_factor)
+    usual_m = math.hypot(settings.sigma_m, settings.white_m, settings.bias_m / math.sqrt(2))
+    usual_m *= math.hypot(1, settings.cross_street_factor)
     doubt = gauss_markov(random.standard_normal(count), settings.interval_s, settings.correlation_s)
     believed_m = usual_m / math.sqrt(2) * np.exp(ACCURACY_SPREAD * doubt)
     lost = random.random(count) < settings.dropout_share
@@ -69,6 +70,9 @@ def draw_errors(count: int, settings: GnssSettings, random: np.random.Generator)
         size_m, angle = _log_uniform(settings.jump_m, how_far), math.tau * where_to
         held = slice(_first_fix_from(start_s, settings), _first_fix_from(end_s, settings))
         jumps[0, held], jumps[1, held] = size_m * math.sin(angle), size_m * math.cos(angle)
+    if settings.bias_m:
+        angle = math.tau * random.random()
+        error += settings.bias_m * np.array([[math.sin(angle)], [math.cos(angle)]])
     return error, jumps
 
 

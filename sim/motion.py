@@ -18,7 +18,8 @@ SPEED, ARRIVE, LEAVE = range(3)
 TRAFFIC_CHANGES_M = 200.0  # the distance over which the cruising speed changes
 ONE_JUNCTION_M = 50.0  # signals this close to the one before turn green with it
 STOP_LINE_M = 5.0  # how far before a signal a car waits
-CRAWL_MPS = 0.3
+CRAWL_MPS = 0.1
+FASTEST_TURN = 1.0  # radians a second
 
 
 class States(NamedTuple):
@@ -74,9 +75,9 @@ def _waits(route: Route, along: Floats, settings: DriveSettings, random: np.rand
         if signal - previous > ONE_JUNCTION_M:
             previous = signal
             if random.random() < settings.red_light_share:
-                stops.append((signal - STOP_LINE_M, random.uniform(*settings.red_light_s)))
+                stops.append((signal - STOP_LINE_M, _draw(settings.red_light_s, random)))
     for _ in range(settings.parking_stops):
-        stops.append((random.uniform(0, route.length), random.uniform(*settings.parking_s)))
+        stops.append((_draw((0, route.length), random), _draw(settings.parking_s, random)))
     waits, step_m = np.zeros(len(along)), float(along[1])
     waits[0], waits[-1] = settings.parked_before_s, settings.parked_after_s
     for place, seconds in stops:
@@ -84,6 +85,11 @@ def _waits(route: Route, along: Floats, settings: DriveSettings, random: np.rand
         knot = 2 * max(0, int(place / step_m / 2))
         waits[-1 if knot >= len(along) - 2 else knot] += seconds
     return waits
+
+
+def _draw(span: tuple[float, float], random: np.random.Generator) -> float:
+    """`random.uniform` at a tenth of its cost."""
+    return span[0] + (span[1] - span[0]) * random.random()
 
 
 @kernel
@@ -95,8 +101,8 @@ def _schedule(
     squared[0] = squared[-1] = 0.0
     for i in range(count - 1):
         length = _span_length(knots, i)
-        turn = abs(knots[i + 1, BEARING] - knots[i, BEARING])
-        in_bend = max(cornering * length / (turn + 1e-12), CRAWL_MPS**2)
+        radius = length / (abs(knots[i + 1, BEARING] - knots[i, BEARING]) + 1e-12)
+        in_bend = max(radius * min(cornering, FASTEST_TURN**2 * radius), CRAWL_MPS**2)
         squared[i] = 0.0 if waits[i] > 0 else min(squared[i], in_bend)
         squared[i + 1] = min(squared[i + 1], in_bend, squared[i] + 2 * acceleration * length)
     for i in range(count - 2, -1, -1):

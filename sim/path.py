@@ -20,7 +20,7 @@ X, Y, TANGENT_X, TANGENT_Y, BEARING, TRAVELLED = range(6)
 HALF_WINDOW = 5  # samples on either side of the one being averaged
 _WINDOW = 2 * HALF_WINDOW + 1
 _PACE_AT_RIGHT_ANGLE = math.sqrt(0.5)  # metres of path for each metre of centre line, at the corner's tip
-_SWING_SAMPLES = 0.7 * HALF_WINDOW  # how far from a hairpin's tip the car is furthest out
+_SWING_SAMPLES = HALF_WINDOW  # how far from a hairpin's tip the car is furthest out
 
 
 def smooth_path(route: Route, settings: DriveSettings) -> tuple[Floats, Floats]:
@@ -101,12 +101,15 @@ def _open_hairpin(rounded: Floats, widened: Floats, tip: int, wanted: float, sid
     across_x, across_y = side * inward_y / size, -side * inward_x / size  # the way that a U-turn crosses
     east, north = _tangent(rounded, tip)
     pace = east * across_x + north * across_y
-    push = (wanted if pace > -0.02 * wanted else -wanted) - pace
-    reach = 3 * HALF_WINDOW
+    lane_inside = pace < -0.02 * wanted
+    push = (-wanted if lane_inside else wanted) - pace
+    reach = 5 * HALF_WINDOW
     for i in range(max(0, tip - reach), min(len(rounded), tip + reach + 1)):
         swing = push * (i - tip) * math.exp(-0.5 * ((i - tip) / _SWING_SAMPLES) ** 2)
         widened[i, 0] += swing * across_x
         widened[i, 1] += swing * across_y
+        if lane_inside:  # keeping to the lane would tighten the turn again
+            widened[i, 2] *= 1 - math.exp(-0.5 * ((i - tip) / (1.5 * _SWING_SAMPLES)) ** 2)
 
 
 @inline

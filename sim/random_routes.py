@@ -12,6 +12,8 @@ from sim.route import Route
 from sim.settings import DriveSettings
 
 BACK_ROAD_WEIGHT = 0.1  # how likely a metre of service road is as a start or a goal
+LARGE_MAP_EDGES = 10_000
+SHORTEST_U_TURN_ROAD_M = 40.0
 TRIES_FROM_ONE_PLACE = 3
 MOST_FAILURES_IN_A_ROW = 60
 SLOWEST_PROGRESS = 0.2  # a goal is given up if reaching it is this much slower than the map's usual speed
@@ -33,10 +35,14 @@ class RandomRoutes:
         weight = network.road_length * np.where(back_roads(network), BACK_ROAD_WEIGHT, 1.0)
         self._goals = _repeat_by_weight(weight.repeat(2) * self._open)
         self._road_place = network.point_xy[network.road_first_point[:-1]] @ np.array([1, 1j])
+        self._goal_place = self._road_place[self._goals >> 1]
         width, height = np.ptp(network.point_xy, axis=0)
         self._leg_m = min(settings.leg_m, 0.6 * np.hypot(width, height))
-        self._goals_to_compare = int(np.clip(10 * width * height / self._leg_m**2, 4, 20_000))
-        self._slowest_mps = SLOWEST_PROGRESS * float(np.median(network.road_speed[self._goals >> 1]))
+        self._goals_to_compare = int(np.clip(10 * width * height / self._leg_m**2, 4, 2000))
+        usual_mps = float(np.median(network.road_speed[self._goals >> 1]))
+        self._slowest_mps = SLOWEST_PROGRESS * usual_mps
+        if settings.route_spread > 0 and network.edge_count > LARGE_MAP_EDGES:
+            self._wayfinder.hurry(usual_mps)
 
     def draw(self, random: np.random.Generator) -> Route:
         """Add legs, and take one back when it leads nowhere. Settle for the longest route found."""
@@ -54,7 +60,7 @@ class RandomRoutes:
                     legs = legs[:kept] or [self._first_leg(random, start_share)]
             if legs[-1].reached_m > longest[-1].reached_m:
                 longest, failures = legs, 0
-        return self._join(longest, start_share)
+        return self._join(longest, start_share if longest[-1].reached_m >= wanted_m else 0.0)
 
     def _first_leg(self, random: np.random.Generator, start_share: float) -> Leg:
         edges = self._goals[int(random.random() * len(self._goals))][np.newaxis]
@@ -63,14 +69,15 @@ class RandomRoutes:
     def _next_leg(self, previous: Leg, taste: int, random: np.random.Generator) -> Leg | None:
         edge = int(previous.edges[-1])
         turn_back = random.random() < self._settings.u_turn_share
-        turn_back = turn_back and len(previous.edges) > 1 and bool(self._open[edge ^ 1])
+        roomy = self._open[edge ^ 1] and self._network.road_length[edge >> 1] >= SHORTEST_U_TURN_ROAD_M
+        turn_back = turn_back and len(previous.edges) > 1 and bool(roomy)
         left_m = self._settings.length_m - previous.reached_m
         wanted_m = min(self._leg_m * (0.4 + random.random()), max(left_m, 0.2 * self._leg_m))
-        goals = self._goals[(random.random(self._goals_to_compare) * len(self._goals)).astype(np.intp)]
-        distances = abs(self._road_place[goals >> 1] - self._road_place[edge >> 1])
+        picks = (random.random(self._goals_to_compare) * len(self._goals)).astype(np.intp)
+        distances = abs(self._goal_place[picks] - self._road_place[edge >> 1])
         best = abs(distances - wanted_m).argmin()
         limit_s = (distances[best] + 500.0) / self._slowest_mps
-        edges, _ = self._wayfinder.onward(edge ^ turn_back, int(goals[best]), taste, limit_s)
+        edges, _ = self._wayfinder.onward(edge ^ turn_back, int(self._goals[picks[best]]), taste, limit_s)
         if not len(edges):
             return None
         # Half of an edge there and half of it back are as long as the whole, which is already counted.

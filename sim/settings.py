@@ -26,6 +26,12 @@ def _ascending(span: tuple[float, float]) -> tuple[float, float]:
     return span
 
 
+def _not_one(places: tuple[Any, ...]) -> tuple[Any, ...]:
+    if len(places) == 1:
+        raise ValueError("give at least two places: a start and an end")
+    return places
+
+
 Share = Annotated[float, Field(ge=0, le=1)]
 Span = Annotated[tuple[NonNegativeFloat, NonNegativeFloat], AfterValidator(_ascending)]
 Place = tuple[Annotated[float, Field(ge=-180, le=180)], Annotated[float, Field(ge=-90, le=90)]]
@@ -48,8 +54,8 @@ class DriveSettings(Settings):
     route_spread: float = Field(default=0.5, ge=0, le=100)
     """Each driver finds each way up to this fraction slower than it is. 0 gives the fastest path."""
     u_turn_share: Share = 0.0
-    """The share of a random route's goals at which the car turns round in mid-road, if it is two-way."""
-    waypoints: tuple[Place, ...] = ()
+    """The share of a random route's goals at which the car turns round, if that is a two-way road."""
+    waypoints: Annotated[tuple[Place, ...], AfterValidator(_not_one)] = ()
     """Drive through these [longitude, latitude] places in order, instead of at random."""
     ways: tuple[int | str, ...] = ()
     """Drive along these way ids in order, instead of at random."""
@@ -88,8 +94,6 @@ class DriveSettings(Settings):
     def _one_kind_of_route(self) -> Self:
         if self.waypoints and self.ways:
             raise ValueError("give either `waypoints` or `ways`, not both")
-        if len(self.waypoints) == 1:
-            raise ValueError("`waypoints` needs at least two places: a start and an end")
         return self
 
 
@@ -131,6 +135,8 @@ class GnssSettings(PresetSettings):
     """The time in which that error's autocorrelation falls to 1/e."""
     white_m: NonNegativeFloat = 1.5
     """Standard deviation, along each axis, of the error that is new at every fix."""
+    bias_m: NonNegativeFloat = 0.0
+    """The size of an error that lasts the whole drive, in a random direction."""
     cross_street_factor: PositiveFloat = 1.4
     """How many times larger all position errors are across the street than along it."""
     jumps_per_hour: float = Field(default=12.0, ge=0, le=3600)

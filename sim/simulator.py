@@ -63,7 +63,8 @@ class Simulator:
         settings, frame, random = self.settings, self.network.frame, partial(self._stream, index)
         route = route or self._draw_route(random("route"))
         if route.length < SHORTEST_ROUTE_M:
-            raise InputError(f"drives: the route is only {route.length:.2f} m long; move its ends apart.")
+            key = "drives.waypoints" if settings.drives.waypoints else "drives"
+            raise InputError(f"{key}: the route is only {route.length:.2f} m long; move its ends apart.")
         motion = plan_motion(route, settings.drives, random("motion"))
 
         # The car stays parked until the next fix, so the last fix is at the route's end at any interval.
