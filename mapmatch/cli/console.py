@@ -24,6 +24,10 @@ def printable(text: str) -> str:
     return _CONTROL_CODES.sub("?", text)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def say(text: str = "") -> None:
     """A line of the result, on standard output."""
     print(printable(text))
@@ -31,6 +35,7 @@ def say(text: str = "") -> None:
 
 def note(text: str) -> None:
     """A remark beside the result, on standard error."""
+    sys.stdout.flush()
     print(printable(text), file=sys.stderr)
 
 

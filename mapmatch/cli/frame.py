@@ -14,6 +14,9 @@ from roadnets.errors import InputError
 
 # `--help` imports every one of these modules, so they import anything heavy inside their functions.
 COMMANDS = {
+    "run": "mapmatch.cli.run:run",
+    "simulate": "mapmatch.cli.simulate:simulate",
+    "sweep": "mapmatch.cli.sweep:sweep",
     "plot": "mapmatch.cli.plot:plot",
     "list": "mapmatch.cli.listing:list_all",
 }

@@ -38,6 +38,11 @@ ClusterOption = Annotated[
 Command = Callable[..., None]
 
 
+def output_or_usual(output: Path | None, scenario: str, ending: str = "") -> Path:
+    """The folder that was asked for, or else one under `out` that is named after the scenario's file."""
+    return output or Path("out", Path(scenario).stem.removesuffix(ending) + ending)
+
+
 class Flags(NamedTuple):
     """A flag for each field of `settings`, except its sub-tables and those in `skip`."""
 

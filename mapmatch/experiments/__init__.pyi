@@ -1,7 +1,12 @@
+from .drive_files import write_drives as write_drives
 from .measures import Stretches as Stretches
 from .measures import judge as judge
 from .measures import right_fixes as right_fixes
 from .measures import route_error as route_error
+from .running import Run as Run
+from .running import run_scenario as run_scenario
 from .scenario import Scenario as Scenario
 from .scenario_files import bundled_scenarios as bundled_scenarios
 from .scenario_files import load_scenario as load_scenario
+from .sweeps.results import SweepResult as SweepResult
+from .sweeps.sweeping import run_sweep as run_sweep

@@ -1,11 +1,13 @@
 """A scenario: the roads, the drives, the sensors and the matchers to compare on them."""
 
 from collections import Counter
+from collections.abc import Collection
 from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from mapmatch.experiments.sweeps.settings import SweepSettings
+from mapmatch.fusion.settings import FusionSettings
 from mapmatch.matching.settings import MatcherSettings
 from mapmatch.scorers.settings import TrainingSettings
 from roadnets.network_settings import NetworkSettings
@@ -52,12 +54,16 @@ class Scenario(SimSettings, _Versioned):
     """The same seed gives the same drives, sensor errors and training."""
     network: NetworkSettings
     """The roads."""
+    fusion: FusionSettings = Field(default_factory=FusionSettings)
+    """The GPS/DR filter, which runs if the car has both a gyro and an odometer."""
     training: TrainingSettings | None = None
     """With this table, scorers learn afresh from drives of their own. Without it they come ready trained."""
     matchers: tuple[MatcherEntry, ...] = Field((MatcherEntry.model_construct(),), min_length=1)
     """The matchers to compare."""
     sweep: SweepSettings | None = None
     """What `mapmatch sweep` varies."""
+
+    _file: str | None = None  # that it was read from
 
     @model_validator(mode="before")
     @classmethod
@@ -91,19 +97,20 @@ class Scenario(SimSettings, _Versioned):
             entry.threshold if "threshold" in entry.model_fields_set or not training else training.threshold
         )
 
-    def labels(self) -> list[str]:
-        """A different name for each matcher."""
-        labels = [entry.label or self._describe(entry) for entry in self.matchers]
+    def labels(self, varied: Collection[str] = ()) -> list[str]:
+        """A different name for each matcher. It does not mention the keys that a sweep varies."""
+        labels = [entry.label or self._describe(entry, varied) for entry in self.matchers]
         return [label if labels.count(label) == 1 else f"{label} #{i + 1}" for i, label in enumerate(labels)]
 
-    def _describe(self, entry: MatcherEntry) -> str:
+    def _describe(self, entry: MatcherEntry, varied: Collection[str]) -> str:
         twins = [e for e in self.matchers if (e.scorer, e.decoder) == (entry.scorer, entry.decoder)]
         differences = [
             f"{key}={str(value).lower()}"
             for key, value in entry.model_dump(exclude_defaults=True).items()
             if any(getattr(twin, key) != value for twin in twins)
         ]
-        return ", ".join([short_scorer_name(entry.scorer), entry.decoder, *differences])
+        basics = {"scorer": short_scorer_name(entry.scorer), "decoder": entry.decoder}
+        return ", ".join([*(basics[key] for key in basics if key not in varied), *differences]) or "matcher"
 
 
 def is_scorer_file(scorer: str) -> bool:

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from mapmatch.experiments.keys import Key, Tables, assigned, find_key, matcher_tables
 from mapmatch.experiments.scenario import FORMAT_VERSION, Scenario, is_scorer_file
+from mapmatch.fusion.settings import FusionSettings
 from mapmatch.matching.settings import MatcherSettings
 from mapmatch.scorers.catalogue import refuse_import
 from mapmatch.validation import validated
@@ -34,6 +35,7 @@ class MatchSettings(NamedTuple):
 
     matcher: MatcherSettings
     network: NetworkSettings | None
+    fusion: FusionSettings
 
 
 def load_scenario(source: Source, changes: Changes | None = None) -> Scenario:
@@ -42,11 +44,25 @@ def load_scenario(source: Source, changes: Changes | None = None) -> Scenario:
     changes: a dict such as `{"gnss.preset": "canyon"}`, or texts such as "gnss.preset=canyon". None, or
     nothing after the `=`, removes a key.
     """
-    tables = _read(source)
+    scenario = build_scenario(_read(source), changes, f"{source} as changed" if changes else str(source))
+    scenario._file = str(find_scenario(source).absolute())
+    return scenario
+
+
+def build_scenario(tables: Tables, changes: Changes | None = None, where: str = "") -> Scenario:
+    """A scenario from its tables as a dict. An error starts with `where`."""
     for name, value in _pairs(changes or ()):
         key = find_key(name)
         tables = assigned(tables, key, _anchored(key, value, Path(), from_file=False))
-    return validated(Scenario, tables, f"{source} with its changes" if changes else str(source))
+    return validated(Scenario, tables, where)
+
+
+def as_scenario(scenario: Scenario | Source, changes: Changes | None = None) -> Scenario:
+    if not isinstance(scenario, Scenario):
+        return load_scenario(scenario, changes)
+    changed = build_scenario(given_tables(scenario), changes)
+    changed._file = scenario._file
+    return changed
 
 
 def load_match_settings(source: Source) -> MatchSettings:
@@ -60,7 +76,8 @@ def load_match_settings(source: Source) -> MatchSettings:
             f"{source}: training: its scorer has yet to be trained. Use the file that `mapmatch train` "
             "makes as its scorer, or remove the table."
         )
-    return MatchSettings(scenario.matchers[0].settings(), scenario.network if "network" in tables else None)
+    network = scenario.network if "network" in tables else None
+    return MatchSettings(scenario.matchers[0].settings(), network, scenario.fusion)
 
 
 def find_scenario(source: Source) -> Path:
@@ -84,9 +101,16 @@ def bundled_scenarios() -> dict[str, str]:
 
 
 def input_files(scenario: Scenario) -> list[str]:
-    """The map and the scorer files that a scenario reads."""
-    names = [scenario.network.source, *(entry.scorer for entry in scenario.matchers)]
+    """The map and the scorer files that a scenario reads, and the file that it came from."""
+    names = [scenario._file, scenario.network.source, *(entry.scorer for entry in scenario.matchers)]
+    names += (str(value) for values in _swept_lists(scenario) for value in values)
     return [name for name in names if name and Path(name).is_absolute()]
+
+
+def _swept_lists(scenario: Scenario) -> list[list[Any]]:
+    return (
+        [given for given in scenario.sweep.varied().values() if type(given) is list] if scenario.sweep else []
+    )
 
 
 def given_tables(scenario: Scenario) -> Tables:
@@ -99,6 +123,8 @@ def resolved_tables(scenario: Scenario) -> Tables:
     tables = _all_values(scenario)
     for table, entry in zip(tables["matchers"], scenario.matchers, strict=True):
         table["threshold"] = scenario.threshold_of(entry)
+    if not scenario.has_dead_reckoning:
+        del tables["fusion"]
     for generator in "grid", "parallel_roads", "tunnel_fork":
         if generator.replace("_", "-") != scenario.network.source:
             del tables["network"][generator]

@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from roadnets.settings import Settings
 
-Objective = Literal["accepted", "separation", "match_rate", "route_error", "position_error_m"]
+Objective = Literal["accepted", "balanced", "match_rate", "route_error", "position_error_m"]
 
 
 class SweepSettings(Settings):
@@ -17,12 +17,18 @@ class SweepSettings(Settings):
     model_config = ConfigDict(extra="allow")
 
     objective: Objective | None = None
-    """What the best point has most of, or least. By default `accepted` if Tm or γ is varied, and otherwise
-    `match_rate`."""
-    required_accuracy: float = Field(0.99, gt=0, le=1)
+    """What makes a point the best. By default `accepted` if `required_accuracy` is given; or else `balanced`
+    if `threshold` is varied; or else `match_rate`."""
+    required_accuracy: float | None = Field(None, gt=0, le=1)
     """For the objective `accepted`: the share of the accepted fixes that must be right."""
     trials: int | None = Field(None, ge=1, le=100_000)
     """Let optuna choose this many points, instead of trying every combination."""
+
+    @model_validator(mode="after")
+    def _accuracy_goes_with_accepted(self) -> Self:
+        if self.objective == "accepted" and self.required_accuracy is None:
+            raise ValueError("the objective `accepted` needs a `required_accuracy`, such as 0.99")
+        return self
 
     def varied(self) -> dict[str, Any]:
         """Each dotted key, with its list or range as written."""
