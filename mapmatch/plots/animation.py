@@ -16,7 +16,18 @@ from mapmatch.plots.recording import Source, scene_of
 from mapmatch.plots.scene import Scene, lines_of
 from mapmatch.plots.style import axes_or_new, legend_below, literal, new_figure, set_title
 from mapmatch.plots.timelines import clock_of, draw_scores
-from mapmatch.plots.track import FIX, IGNORED, OUTAGE, RECKONED, REJECTED, ROUTE, TRUTH, WRONG, Mark, band
+from mapmatch.plots.track import (
+    IGNORED,
+    OUTAGE,
+    RECKONED,
+    REJECTED,
+    ROUTE,
+    TRUTH,
+    WRONG,
+    Mark,
+    band,
+    fix_mark,
+)
 from mapmatch.plots.trouble import chosen_trace, window, worst_places
 from roadnets.arrays import Floats, Ints
 from roadnets.errors import InputError
@@ -51,7 +62,11 @@ class _Playback:
         # Each layer's points, and the fix at which each of them appears.
         self._layers: dict[Line2D, tuple[Floats, Ints]] = {}
         self._layers[band(*ROUTE[:3])] = _route_by_fix(scene, trace, self.fixes)
-        marks = {FIX: ~fixes["outage"], RECKONED: fixes["outage"], REJECTED: scene.rejected[self.fixes]}
+        marks = {
+            fix_mark(scene): ~fixes["outage"],
+            RECKONED: fixes["outage"],
+            REJECTED: scene.rejected[self.fixes],
+        }
         for mark, chosen in (
             marks | {IGNORED: scene.ignored[self.fixes], WRONG: scene.wrong[self.fixes]}
         ).items():
@@ -98,9 +113,9 @@ def animate_drive(
 
 
 def write_gif(scene: Scene, trace: int, file: str | PathLike[str]) -> list[str]:
-    figure = new_figure(8.0, 7.6, layout="none")
+    figure = new_figure(8.0, 7.6, arranged=False)
     figure.set_dpi(GIF_DPI)
-    above, below = figure.add_axes((0.02, 0.37, 0.96, 0.58)), figure.add_axes((0.08, 0.07, 0.9, 0.16))
+    above, below = figure.add_axes((0.02, 0.35, 0.96, 0.6)), figure.add_axes((0.08, 0.07, 0.9, 0.16))
     playback = _Playback(above, scene, trace)
     legend_below(above, 4, 0.0, playback.handles)
     draw_scores(below, scene, trace, playback.rows)

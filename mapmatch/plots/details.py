@@ -84,10 +84,12 @@ def _rivals(matcher: Matcher, trace: Trace, chosen: Ints) -> Records:
     raw = matcher.settings.decoder == "pointwise" and getattr(matcher.scorer, "raw_inputs", False)
     scores = checked_scores(matcher.scorer, found.raw_inputs if raw else found.inputs)
     order = np.lexsort([-scores, found.fix])
-    order = order[found.edge[order] >> 1 != chosen[found.fix[order]] >> 1]
-    # The better direction stands for its road.
-    roads = found.fix[order].astype(np.int64) << 32 | found.edge[order] >> 1
-    order = order[np.sort(np.unique(roads, return_index=True)[1])]
+    # A rival is another way, and its best edge stands for it.
+    ways = matcher.network.road_way_id
+    way, chosen_edge = ways[found.edge[order] >> 1], chosen[found.fix[order]]
+    order, way = (column[(way != ways[chosen_edge >> 1]) | (chosen_edge < 0)] for column in (order, way))
+    pairs = found.fix[order].astype(np.int64) << 32 | np.unique(way, return_inverse=True)[1]
+    order = order[np.sort(np.unique(pairs, return_index=True)[1])]
     order = order[np.arange(len(order)) - np.searchsorted(found.fix[order], found.fix[order]) < MOST_RIVALS]
     rivals = np.empty(len(order), RIVAL)
     rivals["detail"], rivals["way"], rivals["score"] = found.fix[order], found.edge[order], scores[order]

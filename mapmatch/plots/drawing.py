@@ -60,4 +60,4 @@ def _draw_maps(run: Run, scene: Scene, trace: int | None, folder: Path, suffix: 
     folder.mkdir(parents=True, exist_ok=True)
     figure, notes = track_sheet(run, scene, trace)
     save_figure(figure, folder / f"track.{suffix}")
-    return [*(f"track.{suffix}: {note}" for note in notes), *write_report(run, folder / "report.html")]
+    return [*(f"track.{suffix}: {note}" for note in notes), *write_report(run, file=folder / "report.html")]

@@ -87,6 +87,7 @@ class Recorder:
             true_routes=_lines(true_routes, frame),
             outages=_outages(fixes, results),
             basemap=basemap_of(matcher.network, fixes["xy"]),
+            fused=any(result.trace.dead_reckoned is not None for result in results),
             all_traces=self._all_traces,
             all_fixes=self._all_fixes,
         )
@@ -95,7 +96,7 @@ class Recorder:
         return replace(scene, details=details_of(scene, results, matcher), surface=surface_of(matcher.scorer))
 
 
-def scene_of(source: Source, truth: Any = None, **estimates: Trace | None) -> Scene:
+def scene_of(source: Source, truth: Any = None, details: bool = False, **estimates: Trace | None) -> Scene:
     """A scene from one result and its truth, or from several of each. A scene is returned as it is."""
     if isinstance(source, Scene | Run):
         return source if isinstance(source, Scene) else source.main_scene
@@ -106,7 +107,7 @@ def scene_of(source: Source, truth: Any = None, **estimates: Trace | None) -> Sc
     recorder = Recorder()
     for result, its_truth in zip(results, truths, strict=True):
         recorder.add(result, its_truth, wrong=None, **estimates)
-    return recorder.scene(details=False)
+    return recorder.scene(details)
 
 
 def _fixes(entries: Sequence[_Entry], frame: Frame) -> Records:

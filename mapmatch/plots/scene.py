@@ -84,6 +84,7 @@ class Scene:
     true_routes: Lines
     outages: Lines
     basemap: Basemap
+    fused: bool  # the fixes are those of the GPS/DR filter
     all_traces: int  # how many were matched; past a limit, a sample is kept
     all_fixes: int
     details: Details | None = None

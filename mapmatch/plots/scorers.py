@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
@@ -17,11 +16,11 @@ from mapmatch.plots.details import surface_of
 from mapmatch.plots.measures import label_of, measure_of, present, rows_of, values_of
 from mapmatch.plots.scene import Scene, Surface
 from mapmatch.plots.style import (
-    LABEL_SIZE,
     SMALL_SIZE,
     add_colour_bar,
     axes_or_new,
     dress_chart,
+    inches_of,
     legend_below,
     literal,
     new_figure,
@@ -30,6 +29,7 @@ from mapmatch.scorers.contract import INPUT_LABELS, REFERENCE_HEADING_NOISE_DEG,
 from roadnets.errors import InputError
 
 COMPARED = ("match_rate", "route_error", "position_error_m", "training_s", "scoring_s")
+ROW_INCHES = 0.42
 SCALING_NOTE = (
     f"Unless a scorer takes raw inputs, D and Δθ' are scaled to a noise of {REFERENCE_NOISE_M:g} m "
     f"and {REFERENCE_HEADING_NOISE_DEG:g}°."
@@ -69,14 +69,14 @@ def plot_memberships(scorer: Any = "fnn", *, axes: Sequence[Axes] | None = None)
     if not surface.memberships:
         raise InputError(f"The scorer {surface.name!r} has no membership functions; try plot_surface.")
     if axes is None:
-        axes = list(new_figure(10.0, 3.6).subplots(1, len(surface.memberships), squeeze=False)[0])
+        axes = list(new_figure(11.0, 3.6).subplots(1, len(surface.memberships), squeeze=False)[0])
     for ax, terms in zip(axes, surface.memberships, strict=True):
-        dashes = cycle(["-", "--", "-.", (0, (1, 1)), (0, (6, 1.5))])
+        dashes = cycle(palette.DASHES)
         for name, grades, colour, dash in zip(terms.names, terms.grades, cycle(palette.SERIES), dashes):
             ax.plot(terms.x, grades, color=colour, linestyle=dash, linewidth=1.8, label=literal(name))
         ax.set(xlim=(terms.x[0], terms.x[-1]), ylim=(0, 1.04))
         dress_chart(ax, f"{literal(surface.name, 24)}: terms", literal(terms.label), "Membership")
-        legend_below(ax, 3)
+        legend_below(ax, 5 if inches_of(ax)[0] > 3.8 else 3)
     return axes
 
 
@@ -86,7 +86,7 @@ def plot_comparison(metrics: Any, metric: str = "match_rate", *, ax: Axes | None
     if not present(rows, [metric]):
         known = ", ".join(present(rows, list(rows[0]) if rows else []))
         raise InputError(f"The table has no numbers for {metric!r}. Choose from: {known}.")
-    ax = axes_or_new(ax, 6.5, 1.3 + 0.34 * len(rows))
+    ax = axes_or_new(ax, 6.5, 1.3 + ROW_INCHES * len(rows))
     values, low, high = (values_of(rows, metric, suffix) for suffix in ("", "_low", "_high"))
     y = np.arange(len(rows))
     if measure.unit == "s" and (values > 0).any():
@@ -96,18 +96,20 @@ def plot_comparison(metrics: Any, metric: str = "match_rate", *, ax: Axes | None
             major_locator=LogLocator(numticks=4), minor_locator=NullLocator(), major_formatter="{x:g}"
         )
     else:
-        ax.xaxis.set_major_locator(MaxNLocator(4))
+        ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        ax.margins(x=0.14)
     ax.hlines(y, low, high, color=palette.SKY, linewidth=3)
     drawable = np.where(values > 0, values, np.nan) if ax.get_xscale() == "log" else values
     ax.plot(drawable, y, "o", color=palette.BLUE, markersize=6)
-    for row, value in enumerate(values):
-        ax.annotate(
-            measure.written(value), (1, row), (34, 0), xycoords=ax.get_yaxis_transform(), size=LABEL_SIZE - 1,
-            textcoords="offset points", ha="right", va="center", color=palette.INK, annotation_clip=False,
-        )  # fmt: skip
+    for row, (value, x) in enumerate(zip(values, drawable, strict=True)):
+        if np.isfinite(x):
+            ax.annotate(
+                measure.written(value), (x, row), (0, 5), textcoords="offset points", ha="center",
+                va="bottom", size=SMALL_SIZE, color=palette.INK,
+            )  # fmt: skip
     ax.set_yticks(y, [literal(label_of(row), 36) for row in rows])
-    ax.set_ylim(len(rows) - 0.5, -0.5)
-    dress_chart(ax, literal(measure.label), "", "")
+    ax.set_ylim(len(rows) - 0.5, -0.8)
+    dress_chart(ax, literal(measure.label), "", "", grid="y")
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     return ax
@@ -116,9 +118,7 @@ def plot_comparison(metrics: Any, metric: str = "match_rate", *, ax: Axes | None
 def comparison_sheet(metrics: Any) -> Figure:
     rows = rows_of(metrics)
     columns = present(rows, COMPARED)
-    figure = new_figure(
-        2.0 + 2.4 * len(columns), 1.3 + 0.34 * len(rows), ConstrainedLayoutEngine(wspace=0.06)
-    )
+    figure = new_figure(2.0 + 2.3 * len(columns), 1.3 + ROW_INCHES * len(rows))
     for ax, column in zip(
         figure.subplots(1, len(columns), squeeze=False, sharey=True)[0], columns, strict=True
     ):
@@ -141,7 +141,7 @@ def surfaces_sheet(scenes: Sequence[Scene]) -> Figure:
 
 def memberships_sheet(scenes: Sequence[Scene]) -> Figure:
     fuzzy = [surface for surface, _ in _distinct(scenes) if surface.memberships]
-    figure = new_figure(10.0, 3.1 * len(fuzzy) + 0.3)
+    figure = new_figure(11.0, 3.1 * len(fuzzy) + 0.3)
     for surface, axes in zip(fuzzy, figure.subplots(len(fuzzy), 2, squeeze=False), strict=True):
         plot_memberships(surface, axes=axes[: len(surface.memberships)])
     _footnote(figure, SCALING_NOTE)

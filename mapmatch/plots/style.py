@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colorbar import Colorbar
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.transforms import offset_copy
 
 from mapmatch.plots.palette import GRID, INK, MUTED
@@ -33,8 +34,10 @@ class ShownAxes(Axes):
         return ShownFigure._repr_png_(self.figure)  # type: ignore[arg-type]
 
 
-def new_figure(width: float, height: float, layout: Any = "constrained") -> Figure:
-    figure = ShownFigure((width, height), dpi=DPI, facecolor="white", layout=layout)
+def new_figure(width: float, height: float, arranged: bool = True, **spacing: Any) -> Figure:
+    """arranged: matplotlib places the axes, and is given any `spacing`."""
+    layout = ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.08, **spacing) if arranged else "none"
+    figure = ShownFigure((width, height), dpi=DPI, facecolor="white", layout=layout)  # type: ignore[arg-type]
     FigureCanvasAgg(figure)
     return figure
 
@@ -78,7 +81,7 @@ def legend_below(ax: Axes, columns: int, drop_pt: float = 34.0, handles: Any = N
     if handles:
         ax.legend(
             handles=handles, loc="upper center", bbox_to_anchor=(0.5, 0), bbox_transform=below, ncols=columns,
-            frameon=False, fontsize=LABEL_SIZE - 0.5, columnspacing=1.4, handletextpad=0.5,
+            frameon=False, fontsize=LABEL_SIZE - 0.5, columnspacing=1.1, handletextpad=0.5, handlelength=1.8,
         )  # fmt: skip
 
 

@@ -8,7 +8,6 @@ from typing import Any
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from mapmatch.plots import palette
 from mapmatch.plots.measures import measure_of, present, values_of
@@ -38,7 +37,7 @@ def sweep_sheet(sweep: Sweep) -> Figure:
     header = 0.6 + 0.19 * len(lines)
     height = header + PANEL_HEIGHT * rows + 0.7
     below_header = (0.005, 0, 0.99, 1 - header / height)
-    figure = new_figure(width, height, ConstrainedLayoutEngine(rect=below_header, hspace=0.06, wspace=0.05))
+    figure = new_figure(width, height, rect=below_header)
     left = 0.15 / width
     title = literal(sweep.title or "Sweep")
     figure.text(left, 1 - 0.15 / height, title, va="top", size=14, weight="bold", color=palette.INK)

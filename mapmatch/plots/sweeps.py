@@ -1,14 +1,12 @@
 """A sweep: curves over one key, a heat map over two, and accuracy against the accepted share."""
 
 from collections.abc import Sequence
-from itertools import cycle
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
-from matplotlib.patches import Rectangle
 from matplotlib.ticker import NullLocator
 
 from mapmatch.plots import palette
@@ -59,17 +57,14 @@ def plot_sweep(
         )
         curves = {}
     tuning = curves_of(sweep, sweep.tuning, key) if len(curves) == 1 else {}
-    for (label, rows), style in zip(curves.items(), _styles(len(curves)), strict=False):
+    for (label, rows), style in zip(curves.items(), _styles(sweep, len(curves)), strict=True):
         x, y, low, high = x_of(rows), *(values_of(rows, metric, end) for end in ("", "_low", "_high"))
         if not numeric:
             ax.vlines(x, low, high, color=style["color"], alpha=0.35, linewidth=4)
         elif len(curves) <= 4:
             ax.fill_between(x, low, high, color=style["color"], alpha=0.15, linewidth=0)
-        line: Any = {
-            "linestyle": "-" if numeric else "none",
-            "markevery": max(len(x) // 12, 1) if numeric else 1,
-        }
-        ax.plot(x, y, label=label or ("Held-out drives" if tuning else None), **style, **line)
+        line: Any = {"markevery": max(len(x) // 12, 1)} if numeric else {"linestyle": "none"}
+        ax.plot(x, y, label=label or ("Held-out drives" if tuning else None), **(style | line))
     for rows in tuning.values():
         look: Any = {"linestyle": "--"} if numeric else {"linestyle": "none", "marker": "_", "markersize": 12}
         ax.plot(
@@ -104,7 +99,7 @@ def plot_tradeoff(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
     if len(curves) > MOST_CURVES:
         ax.plot(*(values_of(sweep.held_out, c) for c in columns), "o", ms=4, color=palette.BLUE, alpha=0.6)
         curves = {}
-    for (label, rows), style in zip(curves.items(), _styles(len(curves)), strict=False):
+    for (label, rows), style in zip(curves.items(), _styles(sweep, len(curves)), strict=True):
         x, y = (values_of(rows, column) for column in columns)
         ax.plot(x, y, label=label or None, markevery=0.12 if len(curves) > 1 else [], **style)
         if len(curves) == 1:
@@ -150,17 +145,14 @@ def plot_heat_map(
     image = ax.imshow(grid, colours, scale, aspect="auto", origin="lower", interpolation="nearest")
     ax.set_facecolor(palette.GRID)
     add_colour_bar(ax, image, literal(measure.label))
-    if len(xs) <= 9 and len(ys) <= 12:
+    if has_figures := len(xs) <= 9 and len(ys) <= 12:
         for (y, x), value in np.ndenumerate(grid):
             dark = np.isfinite(value) and np.dot(colours(scale(value))[:3], [0.3, 0.6, 0.1]) < 0.5
             text, colour = measure.written(value) or "none", "white" if dark else palette.INK
             ax.text(x, y, text, ha="center", va="center", fontsize=SMALL_SIZE, color=colour)
     for row in filter(sweep.is_best, rows) if sweep.chosen.keys() & {across, up} else ():
-        corner = xs[row.get(across)] - 0.5, ys[row.get(up)] - 0.5
-        for colour, width in ("white", 3.5), (palette.VERMILION, 1.8):
-            ax.add_artist(
-                Rectangle(corner, 1, 1, fill=False, color=colour, lw=width, clip_on=False, zorder=5)
-            )
+        aside = 0.3 * has_figures
+        ax.plot(xs[row.get(across)] + aside, ys[row.get(up)] + aside, **BEST)
     _name_ticks(ax.xaxis, list(xs))
     _name_ticks(ax.yaxis, list(ys))
     held = [setting(key, value) for key, value in fixed.items() if len(sweep.levels(key)) > 1]
@@ -194,9 +186,21 @@ def _written(value: Any) -> str:
     return f"{value:g}" if is_number(value) else "default" if value is None else str(value)
 
 
-def _styles(count: int) -> list[dict[str, Any]]:
-    pairs = zip(range(count), cycle(palette.SERIES), cycle(palette.MARKERS))
-    return [{"color": colour, "marker": marker, "markersize": 4.5, "lw": 1.7} for _, colour, marker in pairs]
+def _styles(sweep: Sweep, count: int) -> list[dict[str, Any]]:
+    """Where each matcher has several curves, they share its dashes, and a colour means one setting."""
+    matchers = len(sweep.levels("matcher"))
+    in_turn = count // matchers if count > matchers and not count % matchers else count
+    in_turn = min(in_turn, len(palette.SERIES))
+    return [
+        {
+            "color": palette.SERIES[curve % in_turn],
+            "marker": palette.MARKERS[curve % in_turn],
+            "linestyle": palette.DASHES[curve // in_turn % len(palette.DASHES)],
+            "markersize": 4.5,
+            "linewidth": 1.7,
+        }
+        for curve in range(count)
+    ]
 
 
 def _best_rows(sweep: Sweep) -> Rows:
@@ -237,12 +241,17 @@ def _name_ticks(axis: Any, levels: Sequence[Any]) -> None:
 
 def _name_thresholds(ax: Axes, rows: Rows, x: Floats, y: Floats) -> None:
     """At points far enough apart for their labels."""
-    last, gap = np.inf, (np.nanmax(x) - np.nanmin(x)) / 6
-    for point in np.flatnonzero(np.isfinite(x + y)).tolist():
-        if abs(x[point] - last) > gap:
-            last, text = x[point], setting(THRESHOLD, rows[point][THRESHOLD])
+    points = np.flatnonzero(np.isfinite(x + y)).tolist()
+    shares = (
+        np.column_stack([x, y]) / (np.ptp(np.column_stack([x, y])[points], axis=0) + 1e-9) if points else x
+    )
+    named: list[int] = []
+    for point in points:
+        if all(np.hypot(*(shares[point] - shares[other])) > 0.2 for other in named):
+            text = _written(rows[point][THRESHOLD]) if named else setting(THRESHOLD, rows[point][THRESHOLD])
             ax.plot(x[point], y[point], "o", color=palette.INK, markersize=3.5, zorder=5)
             ax.annotate(
-                text, (x[point], y[point]), (-4, -6), textcoords="offset points", va="top",
-                ha="right" if last > np.nanmin(x) + gap else "left", fontsize=SMALL_SIZE, color=palette.INK,
+                text, (x[point], y[point]), (-4, -5), textcoords="offset points", ha="right", va="top",
+                fontsize=SMALL_SIZE, color=palette.INK,
             )  # fmt: skip
+            named.append(point)

@@ -45,7 +45,7 @@ def plot_errors(
     ax: Axes | None = None,
 ) -> Axes:
     """Position errors, with outages shaded. For a fused trace, give what it was made from to see that too."""
-    scene = scene_of(source, truth, gnss=gnss, dead_reckoning=dead_reckoning)
+    scene = scene_of(source, truth, False, gnss=gnss, dead_reckoning=dead_reckoning)
     if not scene.has_truth:
         raise InputError("Position errors need the truth: call plot_errors(result, drive.truth).")
     return draw_errors(axes_or_new(ax, 9.0, 3.8), scene, chosen_trace(scene, trace_id))

@@ -36,6 +36,7 @@ class Mark(NamedTuple):
 
 
 FIX = Mark("Raw fix", "o", 4.2, palette.FIX, "none", 0.0, 6)
+FUSED = FIX._replace(label="Fused fix")
 RECKONED = Mark("Dead-reckoned fix", "D", 3.8, palette.RECKONED, "none", 0.0, 6)
 REJECTED = Mark("Score under Tm", "o", 7.5, "none", palette.REJECTED, 1.4, 7)
 IGNORED = Mark("Outlier or off road", "^", 7.0, "white", palette.FIX, 1.1, 8)
@@ -44,7 +45,7 @@ WRONG = Mark("Wrong match", "X", 9.0, palette.WRONG, "white", 0.7, 9)
 OUTAGE = ("GNSS outage", palette.OUTAGE, 14.0, 2)
 TRUTH = ("True route", palette.TRUTH, 7.0, 3)
 ROUTE = ("Matched route", palette.ROUTE, 2.0, 6.5)
-LEGEND_ORDER = [layer[0] for layer in (TRUTH, ROUTE, FIX, RECKONED, OUTAGE, REJECTED, IGNORED, WRONG)]
+LEGEND_ORDER = [layer[0] for layer in (TRUTH, ROUTE, FIX, FUSED, RECKONED, OUTAGE, REJECTED, IGNORED, WRONG)]
 
 
 class Drawn(NamedTuple):
@@ -124,14 +125,12 @@ def draw_match(ax: Axes, scene: Scene, trace: int | None, scale: float) -> Drawn
     def put(mark: Mark, chosen: Bools, xy: Floats, most: int, plural: str) -> None:
         found = numbers[chosen[rows] & view.holds(xy[rows])]
         if len(found):
-            # A few marks must stand out however many fixes there are.
-            size = max(scale, min(0.85, 1.9 / len(found) ** 0.25)) if mark is WRONG else scale
-            ax.add_artist(mark.at(xy[spread(found, most)], size))
+            ax.add_artist(_in_a_crowd(mark, xy[spread(found, most)], scale))
             drawn.handles.append(mark.at(np.empty((0, 2))))
         if len(found) > most:
             drawn.notes.append(f"Thinned to {most:,} of {len(found):,} {plural}.")
 
-    put(FIX, ~fixes["outage"], fixes["xy"], MOST_FIXES, "fixes")
+    put(fix_mark(scene), ~fixes["outage"], fixes["xy"], MOST_FIXES, "fixes")
     put(RECKONED, fixes["outage"], fixes["xy"], MOST_FIXES, "dead-reckoned fixes")
     put(REJECTED, scene.rejected, fixes["xy"], MOST_MARKS, "fixes under Tm")
     put(IGNORED, scene.ignored, fixes["xy"], MOST_MARKS, "outliers and fixes off road")
@@ -141,6 +140,20 @@ def draw_match(ax: Axes, scene: Scene, trace: int | None, scale: float) -> Drawn
         draw_lines(ax, ties(scene, tied), palette.MUTED, 0.6 * scale, 5)
     drawn.handles.sort(key=lambda handle: LEGEND_ORDER.index(str(handle.get_label())))
     return drawn
+
+
+def _in_a_crowd(mark: Mark, xy: Floats, scale: float) -> Line2D:
+    """Fixes fade, so that the route shows; wrong matches stand out however many fixes there are."""
+    if mark is WRONG:
+        scale = max(scale, float(np.clip(1.9 / len(xy) ** 0.25, 0.5, 0.85)))
+        mark = mark if scale > 0.6 else mark._replace(edge_width=0.0)
+    elif mark.face == palette.FIX and scale < 0.6:
+        mark = mark._replace(face=palette.CROWDED_FIX)
+    return mark.at(xy, scale)
+
+
+def fix_mark(scene: Scene) -> Mark:
+    return FUSED if scene.fused else FIX
 
 
 def band(label: str, colour: str, width: float) -> Line2D:

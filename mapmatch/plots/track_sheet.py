@@ -36,7 +36,7 @@ def track_sheet(run: Run, scene: Scene, trace: int | None = None) -> tuple[Figur
     layout = _layout(scene.extent(trace), len(places), len(scenes))
     panels = np.array([layout.overview, *layout.close_views])
     width, height = (panels[:, :2] + panels[:, 2:] + AROUND).max(axis=0)
-    figure = new_figure(width, height, layout="none")
+    figure = new_figure(width, height, arranged=False)
     panels = (panels + np.array([MARGIN, FOOTER, 0, 0])) / [width, height, width, height]
     overview, *close_views = (figure.add_axes(tuple(panel)) for panel in panels)
 

@@ -69,4 +69,5 @@ def _place_of(scene: Scene, fix: int) -> Place:
     distance = np.abs(points - scene.places[fix]).max(axis=1)
     box = Box.around(points[distance <= USUAL_MOST_SPAN_M / 2])
     assert box is not None
-    return Place(trace, fix, box.grown(0.1 * box.span).shaped(1.0, LEAST_SPAN_M))
+    half = np.maximum(0.55 * np.array([box.width, box.height]), LEAST_SPAN_M / 2)
+    return Place(trace, fix, Box(*(box.centre - half).tolist(), *(box.centre + half).tolist()))

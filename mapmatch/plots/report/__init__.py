@@ -10,13 +10,16 @@ from importlib.resources import files
 from os import PathLike
 from pathlib import Path
 from string import Template
+from typing import Any
 
+from mapmatch.plots.recording import Source, scene_of
 from mapmatch.plots.report.data import report_data
 from mapmatch.plots.scene import Run
 
 
-def write_report(run: Run, file: str | PathLike[str]) -> list[str]:
+def write_report(source: Source, truth: Any = None, *, file: str | PathLike[str]) -> list[str]:
     """Returns notes on what the report leaves out."""
+    run = source if isinstance(source, Run) else Run([scene_of(source, truth, details=True)])
     data, assets = report_data(run), files(__name__)
     script = "\n".join((assets / name).read_text("utf-8") for name in ("map.js", "page.js"))
     page = Template((assets / "page.html").read_text("utf-8")).substitute(

@@ -61,9 +61,9 @@ def _counts(run: Run) -> dict[str, Any]:
     for scene in run.scenes:
         located = int(scene.located.sum()) or 1
         shares = (scene.placed & scene.located, scene.fixes["accepted"], scene.ignored)
-        cells = [scene.label, f"{scene.all_traces:,}", f"{scene.all_fixes:,}"]
-        cells += [f"{100 * np.count_nonzero(share) / located:.2f}" for share in shares]
-        rows.append([[cell, ""] for cell in cells])
+        sample = f"in {len(scene.trace_ids):,} traces" if len(scene.trace_ids) < scene.all_traces else ""
+        rows.append([[cell, ""] for cell in (scene.label, f"{scene.all_traces:,}", f"{scene.all_fixes:,}")])
+        rows[-1] += [[f"{100 * np.count_nonzero(share) / located:.2f}", sample] for share in shares]
     columns = ["Matcher", "Traces", "Rows", "Placed (%)", "Accepted (%)", "Outlier or off road (%)"]
     return {"columns": columns, "rows": rows}
 
@@ -80,7 +80,7 @@ def _basemap(basemap: Basemap) -> dict[str, Any]:
 
 
 def _scene(scene: Scene, most: int) -> dict[str, Any]:
-    details = scene.details or Details(np.empty(0, DETAIL), np.empty(0, RIVAL), [], [])
+    details = scene.details or _without_rivals(min(len(scene.fixes), most))
     numbers, rivals = details.fixes["fix"][:most], details.rivals[details.rivals["detail"] < most]
     fixes, traces = scene.fixes[numbers], np.unique(scene.fixes["trace"][numbers])
     xy = {name: _whole(10 * fixes[name].T) for name in fixes.dtype.names or () if name.endswith("xy")}
@@ -97,6 +97,7 @@ def _scene(scene: Scene, most: int) -> dict[str, Any]:
     return {
         "label": scene.label,
         "threshold": scene.threshold,
+        "fused": scene.fused,
         "thinned": thinned,
         "extent": _whole(10 * np.array(scene.extent())),
         "worstFix": worst,
@@ -127,6 +128,12 @@ def _scene(scene: Scene, most: int) -> dict[str, Any]:
             "angle": _whole(rivals["angle"]),
         },
     }
+
+
+def _without_rivals(count: int) -> Details:
+    fixes = np.empty(count, DETAIL)
+    fixes["fix"], fixes["way"] = np.arange(count), -1
+    return Details(fixes, np.empty(0, RIVAL), [], [])
 
 
 def _start(scene: Scene, trace: int) -> float | None:

@@ -36,7 +36,7 @@ function describe(fix) {
     ["Status", status.filter(Boolean).join(", ")],
     ["Road", fixes.way[fix] < 0 ? null : roadName(fixes.way[fix])],
     ["Score", fixes.score[fix] === null ? null : fixes.score[fix].toFixed(2) + verdict],
-    ["Confidence", fixes.way[fix] < 0 ? null : fixes.confidence[fix]?.toFixed(3)],
+    ["Confidence", fixes.matchedXy[0][fix] === null ? null : fixes.confidence[fix]?.toFixed(3)],
     ["Error", fixes.error?.[fix] == null ? null : `${fixes.error[fix]} m from the true place`],
   ];
   const factTable = element("table", ...facts.filter(([, text]) => text).map((cells) => tableRow("td", cells)));
@@ -151,6 +151,7 @@ function showChoice() {
   byId("thinned").textContent = scene.thinned.join(" ");
   byId("worst").disabled = scene.worstFix === null;
   [...byId("metrics").rows].forEach((row, n) => row.classList.toggle("shown", data.scenes.length > 1 && n === number + 1));
+  byId("layer-fixes").parentElement.lastChild.textContent = scene.fused ? "Fused fix" : "Raw fix";
   for (const layer of layers) {
     const some = layer.lines ? scene[layer.lines].counts.length : !layer.has || scene.fixes.row.some((_, i) => layer.has(scene.fixes, i));
     byId(`layer-${layer.id}`).parentElement.hidden = !some;
@@ -228,7 +229,7 @@ function fillPage() {
   byId("credit").textContent = data.basemap.credit;
   byId("settings").textContent = data.settings;
   byId("settings-card").hidden = !data.settings;
-  byId("intervals").hidden = !rows.flat().some(([, range]) => range);
+  byId("intervals").hidden = !rows.flat().some(([, remark]) => remark.includes(" to "));
   byId("metrics").append(
     tableRow("th", columns),
     ...rows.map((cells) => tableRow("td", cells.map(([value, range]) => [value, element("small", range)]))),
