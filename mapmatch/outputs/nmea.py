@@ -8,10 +8,9 @@ from urllib.parse import quote
 
 import numpy as np
 
+from mapmatch.traces.formats.nmea import TRACE_MARK
 from mapmatch.traces.trace import SENSORS, Trace, sensor_columns
 from mapmatch.traces.units import KNOT
-
-TRACE_MARK = "trace_id="  # in a text sentence, since NMEA has no notion of a trace
 
 
 def write_nmea(file: Path, traces: Iterable[Trace]) -> None:
