@@ -17,6 +17,7 @@ COMMANDS = {
     "run": "mapmatch.cli.run:run",
     "simulate": "mapmatch.cli.simulate:simulate",
     "sweep": "mapmatch.cli.sweep:sweep",
+    "match": "mapmatch.cli.match:match",
     "plot": "mapmatch.cli.plot:plot",
     "list": "mapmatch.cli.listing:list_all",
 }

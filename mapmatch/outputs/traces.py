@@ -11,7 +11,7 @@ from mapmatch.outputs.folder import output_file
 from mapmatch.outputs.gpx import write_gpx
 from mapmatch.outputs.nmea import write_nmea
 from mapmatch.outputs.spool import Spool
-from mapmatch.traces.arrow import as_column, as_table
+from mapmatch.traces.arrow import as_column, as_table, beside, extra_columns
 from mapmatch.traces.trace import Trace, grouped, sensor_columns
 from roadnets.errors import InputError
 
@@ -50,13 +50,9 @@ def _table(traces: list[Trace]) -> pa.Table:
     columns |= {name: as_column(values) for name, values in sensor_columns(traces).items()}
     if "dead_reckoned" in columns:
         columns["dead_reckoned"] = columns["dead_reckoned"].cast(pa.bool_())
-    if any(trace.extra is not None for trace in traces):
-        import pandas as pd
-
-        frames = [pd.DataFrame(index=range(len(one))) if one.extra is None else one.extra for one in traces]
-        extra = as_table(pd.concat(frames, ignore_index=True))
-        columns |= {name: extra[name] for name in extra.column_names if name not in columns}
-    return pa.table(columns)
+    if all(trace.extra is None for trace in traces):
+        return pa.table(columns)
+    return beside(pa.table(columns), as_table(extra_columns(traces)))
 
 
 _WRITERS = {".csv": _write_table, ".parquet": _write_table, ".gpx": write_gpx, ".nmea": write_nmea}

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mapmatch.traces.names import distinct
+from roadnets.arrays import Ints
+
 if TYPE_CHECKING:
     import pandas as pd
+
+    from mapmatch.traces.trace import Trace
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 
@@ -31,6 +36,26 @@ def as_column(values: Any) -> Column:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):
         return _text_of_each(values)
+
+
+def labels(texts: list[str], numbers: Ints) -> pa.Array:
+    """A text column of few distinct values."""
+    return pa.DictionaryArray.from_arrays(numbers.astype(np.int32), pa.array(texts, pa.string()))
+
+
+def beside(ours: pa.Table, own: pa.Table) -> pa.Table:
+    """Our columns, then the user's. One of theirs that has a name of ours gets the ending `_input`."""
+    taken = {name.casefold() for name in ours.column_names}
+    names = (f"{name}_input" if name.casefold() in taken else name for name in own.column_names)
+    return pa.table([*ours.columns, *own.columns], [*ours.column_names, *distinct(names, taken)])
+
+
+def extra_columns(traces: Sequence[Trace]) -> pd.DataFrame:
+    """The traces' own columns, end to end."""
+    import pandas as pd
+
+    frames = [pd.DataFrame(index=range(len(one))) if one.extra is None else one.extra for one in traces]
+    return pd.concat(frames, ignore_index=True)
 
 
 def flat(column: Column) -> pa.Array:

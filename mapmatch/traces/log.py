@@ -1,6 +1,7 @@
 """One log, read in bounded memory as far as its traces follow one another."""
 
 import lzma
+import os
 import re
 import zlib
 from collections.abc import Iterator
@@ -39,7 +40,7 @@ class Log:
     def __init__(
         self, origin: Path | Any, settings: ReadSettings, label: str, is_one_of_many: bool = False
     ) -> None:
-        self.name = str(origin) if isinstance(origin, Path) else "The table"
+        self.name = shown_name(origin) if isinstance(origin, Path) else "The table"
         self._label, self._is_one_of_many = label, is_one_of_many
         with self._naming_the_file():
             source = open_source(origin, label, settings) if isinstance(origin, Path) else read_frame(origin)
@@ -146,6 +147,11 @@ class Log:
         except (OSError, EOFError, zlib.error, lzma.LZMAError, pa.ArrowException) as error:
             cause = str(getattr(error, "strerror", None) or error).strip().split("\n")[0].rstrip(".")
             raise InputError(f"{self.name}: it cannot be read: {cause}.") from None
+
+
+def shown_name(file: str | Path) -> str:
+    """A path as text that can be written anywhere, even if its bytes are not UTF-8."""
+    return os.fsencode(file).decode(errors="replace")
 
 
 def _merged(source: Source, settings: ReadSettings) -> ReadSettings:

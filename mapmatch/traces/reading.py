@@ -15,7 +15,7 @@ from mapmatch.outputs.folder import written_by
 from mapmatch.traces.arrow import is_text
 from mapmatch.traces.formats.opening import SUFFIXES
 from mapmatch.traces.formats.text import COMPRESSIONS
-from mapmatch.traces.log import Log
+from mapmatch.traces.log import Log, shown_name
 from mapmatch.traces.numbers import number_type
 from mapmatch.traces.settings import ReadSettings
 from mapmatch.traces.trace import Trace
@@ -60,7 +60,7 @@ def find_files(paths: Iterable[str | os.PathLike[str]]) -> dict[Path, str]:
     labels = {
         f: stem if uses[stem] == 1 else f.absolute().relative_to(root).as_posix() for f, stem in stems.items()
     }
-    return {file: os.fsencode(label).decode(errors="replace") for file, label in labels.items()}
+    return {file: shown_name(label) for file, label in labels.items()}
 
 
 def _logs_under(folder: Path) -> list[Path]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,8 @@ from roadnets.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
+
+Rows = TypeVar("Rows", bound=Sized)
 
 SENSORS = ("time", "lat", "lon", "heading", "speed", "accuracy", "wheel_speed", "yaw_rate", "dead_reckoned")
 
@@ -84,9 +86,9 @@ class Trace:
         return f"<Trace {self.trace_id!r} of {len(self):,} fixes>"
 
 
-def grouped(traces: Iterable[Trace], fixes: int) -> Iterator[list[Trace]]:
-    """Successive traces, in lists of about so many fixes."""
-    group: list[Trace] = []
+def grouped(traces: Iterable[Rows], fixes: int) -> Iterator[list[Rows]]:
+    """Successive traces, or results, in lists of about so many fixes."""
+    group: list[Rows] = []
     count = 0
     for trace in traces:
         group.append(trace)
@@ -98,12 +100,12 @@ def grouped(traces: Iterable[Trace], fixes: int) -> Iterator[list[Trace]]:
         yield group
 
 
-def sensor_columns(traces: Sequence[Trace]) -> dict[str, Floats]:
+def sensor_columns(traces: Sequence[Trace], optional: bool = True) -> dict[str, Floats]:
     """The traces end to end: time, position and each sensor that any of them has. NaN fills the rest."""
     columns = {}
-    for name in SENSORS:
+    for name in SENSORS if optional else SENSORS[:3]:
         parts = [getattr(trace, name) for trace in traces]
-        if name in ("time", "lat", "lon") or any(part is not None for part in parts):
+        if name in SENSORS[:3] or any(part is not None for part in parts):
             filled = (np.full(len(t), np.nan) if p is None else p for t, p in zip(traces, parts, strict=True))
             columns[name] = np.concatenate([np.empty(0), *filled])
     return columns

@@ -1,0 +1,1 @@
+"""Logs in, matched files out."""
