@@ -35,6 +35,7 @@ METRICS = {
     "outage_match_rate": ("right_in_outage", "outage"),
 }
 COLUMNS = ("drives", "fixes", *(name + end for name in METRICS for end in ("", "_low", "_high")))
+GAIN_COLUMNS = "accuracy_gain", "accuracy_gain_low", "accuracy_gain_high", "unfiltered_accuracy"
 
 
 def tally(result: MatchResult, verdict: Verdict, outage: Bools, thresholds: ArrayLike) -> Floats:
@@ -47,22 +48,31 @@ def tally(result: MatchResult, verdict: Verdict, outage: Bools, thresholds: Arra
     return np.concatenate([sums, lengths, [count(outage), count(outage & verdict.right)], *accepted])
 
 
-def summarise(tallies: Sequence[Floats] | Floats) -> list[Row]:
-    """The metrics of these drives, for each threshold. One that is undefined is None."""
+def summarise(tallies: Sequence[Floats] | Floats, against_last: bool = False) -> list[Row]:
+    """The metrics of these drives, for each threshold. One that is undefined is None.
+
+    against_last: the last threshold accepts everything. It gets no row, and the others get `GAIN_COLUMNS`.
+    """
     table = np.asarray(tallies)
-    totals, resampled = _by_name(table.sum(axis=0, keepdims=True)), _by_name(_resampled_totals(table))
-    columns: dict[str, list[Any]] = {"drives": [len(table)], "fixes": [int(totals["fixes"].item())]}
-    for name, (part, whole) in METRICS.items():
-        with np.errstate(invalid="ignore"):
-            value, draws = totals[part] / totals[whole], resampled[part] / resampled[whole]
-        for end, figures in zip(
-            ("", "_low", "_high"), (value[0], *_interval(draws, len(table))), strict=True
-        ):
-            columns[name + end] = [None if math.isnan(x) else x for x in figures.round(DECIMALS).tolist()]
-    return [
-        {name: values[i % len(values)] for name, values in columns.items()}
-        for i in range(len(columns["accepted_rate"]))
-    ]
+    # The first row is of the drives as they are, and the others are of resamples.
+    totals = _by_name(np.vstack([table.sum(axis=0), _resampled_totals(table)]))
+    with np.errstate(invalid="ignore"):
+        ratios = {name: totals[part] / totals[whole] for name, (part, whole) in METRICS.items()}
+    accuracy = ratios["accepted_accuracy"]
+    if against_last:
+        ratios["accuracy_gain"] = accuracy - accuracy[:, -1:]
+    columns: dict[str, list[Any]] = {"drives": [len(table)], "fixes": [int(totals["fixes"][0, 0])]}
+    for name, values in ratios.items():
+        low, high = _interval(values[1:], len(table))
+        columns |= {name: _cells(values[0]), f"{name}_low": _cells(low), f"{name}_high": _cells(high)}
+    if against_last:
+        columns["unfiltered_accuracy"] = columns["accepted_accuracy"][-1:]
+    rows = range(accuracy.shape[1] - against_last)
+    return [{name: cells[row % len(cells)] for name, cells in columns.items()} for row in rows]
+
+
+def _cells(figures: Floats) -> list[float | None]:
+    return [None if math.isnan(figure) else figure for figure in (figures.round(DECIMALS) + 0.0).tolist()]
 
 
 def _reaching(scores: Floats, thresholds: ArrayLike) -> Ints:

@@ -134,7 +134,9 @@ def resolved_tables(scenario: Scenario) -> Tables:
 def as_toml(tables: Tables) -> str:
     import tomli_w
 
-    return tomli_w.dumps({"version": FORMAT_VERSION} | _all_values(tables))
+    plain = {"version": FORMAT_VERSION} | _all_values(tables)
+    matchers = [f"[[matchers]]\n{tomli_w.dumps(table)}" for table in plain.pop("matchers", [])]
+    return "\n".join([tomli_w.dumps(plain), *matchers])
 
 
 def _all_values(value: Any) -> Any:

@@ -120,8 +120,5 @@ def _combined(parts: list[Part]) -> Measured:
     if failed := [part for part in parts if part.tallies is None]:
         return Measured(None, failed[0].remark)
     tallies: Any = [part.tallies for part in parts]
-    rows = {}
-    for split, own in zip(SPLITS, np.concatenate(tallies, axis=1), strict=True):
-        *by_threshold, unfiltered = summarise(own)
-        rows[split] = [row | {"unfiltered_accuracy": unfiltered["accepted_accuracy"]} for row in by_threshold]
-    return Measured(rows, parts[0].remark)
+    by_split = zip(SPLITS, np.concatenate(tallies, axis=1), strict=True)
+    return Measured({split: summarise(own, against_last=True) for split, own in by_split}, parts[0].remark)

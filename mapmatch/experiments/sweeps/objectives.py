@@ -41,9 +41,9 @@ class Goal(NamedTuple):
                 return accepted - 2
             return accepted if accuracy >= self.required_accuracy else accuracy - self.required_accuracy
         if self.name == "balanced":
-            # With no wrong fix at all, there is nothing to reject.
-            par = min(par, 1 - 0.5 / row["fixes"])
-            return accepted * (accuracy - par) / (1 - par)
+            # Only the gain that resampling confirms counts, or a few wrong fixes would decide by luck.
+            assured = (row["unfiltered_accuracy"] or 0.0) + (row["accuracy_gain_low"] or 0.0)
+            return accepted * (assured - par) / max(1 - par, 1 / row["fixes"])
         figure = row[self.name]
         return figure if self.name == "match_rate" or figure is None else -figure
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mapmatch.experiments.keys import Tables, assigned
-from mapmatch.experiments.metrics import COLUMNS, Row
+from mapmatch.experiments.metrics import COLUMNS, GAIN_COLUMNS, Row
 from mapmatch.experiments.sweeps.bench import SPLITS
 from mapmatch.experiments.sweeps.evaluation import Measured
 from mapmatch.experiments.sweeps.objectives import LEAST_ACCEPTED, Goal, par_accuracy
@@ -19,7 +19,7 @@ from roadnets.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-_NO_FIGURES: Row = dict.fromkeys((*COLUMNS, "unfiltered_accuracy"))
+_NO_FIGURES: Row = dict.fromkeys((*COLUMNS, *GAIN_COLUMNS))
 
 
 class _Point(NamedTuple):
@@ -97,9 +97,17 @@ class SweepResult:
         if not choices:
             cause = self._points[0].rows["tune"]["error"] or "No fix was matched."
             raise InputError(f"sweep: every point failed. {cause}")
-        return max(
-            choices.values(), key=lambda own: (len(own), fmean(p.rows["tune"]["objective"] for p in own))
-        )
+        most = max(map(len, choices.values()))
+        complete = [points for points in choices.values() if len(points) == most]
+        best = max(complete, key=partial(_tuning_mean, "objective"))
+        if self.goal.name != "balanced" or _tuning_mean("objective", best) > 0:
+            return best
+        # Nothing beats accepting everything, or nothing, so there is no reason to move the threshold.
+        complete.sort(key=lambda points: abs((points[0].threshold or 0) - self._own_threshold(points[0])))
+        return max(complete, key=partial(_tuning_mean, "match_rate"))
+
+    def _own_threshold(self, point: _Point) -> float:
+        return self.space.own_thresholds[point.setup.matcher]
 
     def _failure_notes(self) -> list[str]:
         errors = [error for point in self._points if (error := point.rows["tune"]["error"])]
@@ -119,8 +127,11 @@ class SweepResult:
             (row["unfiltered_accuracy"] or 0) >= self.goal.required_accuracy for row in tuning
         ):
             return ["The required accuracy is met with no fix rejected. Raise sweep.required_accuracy."]
-        if self.goal.name == "balanced" and all(row["objective"] <= 0 for row in tuning):
-            return ["No threshold does better than accepting everything: wrong fixes score as well as right."]
+        if self.goal.name == "balanced" and _tuning_mean("objective", self._best) <= 0:
+            return [
+                "No threshold is clearly more accurate than accepting every fix, so the one nearest to the "
+                "scenario's own is kept. Wrong fixes score as well as right ones, or there are too few to tell."
+            ]
         return [note for name, value in self.best.items() if (note := self._end_note(name, value))]
 
     def _end_note(self, name: str, value: Any) -> str | None:
@@ -154,6 +165,10 @@ def _points(space: Space, setup: Setup, measured: Measured) -> list[_Point]:
         }
         points.append(_Point(setup, threshold, condition, repr((setup.matcher, choice, threshold)), rows))
     return points
+
+
+def _tuning_mean(column: str, points: list[_Point]) -> float:
+    return fmean(point.rows["tune"][column] for point in points)
 
 
 def _first_and_count(remarks: list[str]) -> list[str]:

@@ -73,7 +73,9 @@ class Space:
         self.threshold = next((axis for axis in self.all_axes if axis.key == THRESHOLD), None)
         self.axes = sorted((a for a in self.all_axes if a.key != THRESHOLD), key=lambda a: not a.is_condition)
         self.conditions = [axis for axis in self.axes if axis.is_condition]
-        self._tables = _without_varied(given_tables(scenario), self.all_axes)
+        distinct = _distinct_matchers(scenario, self.all_axes)
+        self.own_thresholds = [scenario.threshold_of(entry) for entry, _ in distinct]
+        self._tables = given_tables(scenario) | {"matchers": [table for _, table in distinct], "sweep": None}
         own_keys = [axis.key.path[1] for axis in self.all_axes if axis.key.path[0] == "matchers"]
         self.labels = Scenario.model_validate(self._tables).labels(own_keys)
         self._check()
@@ -150,13 +152,11 @@ def _axis(name: str, given: Any, searching: bool) -> Axis:
     return Axis(name, key, span)
 
 
-def _without_varied(tables: Tables, axes: list[Axis]) -> Tables:
-    """Matchers that differ only in what is varied become one."""
+def _distinct_matchers(scenario: Scenario, axes: list[Axis]) -> list[tuple[MatcherEntry, Tables]]:
+    """Each matcher, and its table without what is varied. Those that differ in nothing else become one."""
     varied = {axis.key.path[1] for axis in axes if axis.key.path[0] == "matchers"}
-    matchers: dict[MatcherEntry, Tables] = {}
-    for table in tables.get("matchers", [{}]):
-        kept = {key: value for key, value in table.items() if key not in varied}
-        matchers.setdefault(MatcherEntry(**kept), kept)
-    return {key: value for key, value in tables.items() if key != "sweep"} | {
-        "matchers": [*matchers.values()]
-    }
+    distinct: dict[MatcherEntry, tuple[MatcherEntry, Tables]] = {}
+    for entry in scenario.matchers:
+        kept = entry.model_dump(exclude_unset=True, exclude=varied)
+        distinct.setdefault(MatcherEntry(**kept), (entry, kept))
+    return list(distinct.values())
