@@ -1,6 +1,7 @@
 """Dotted keys, by which `--set` and sweeps reach any setting of a scenario."""
 
 import copy
+import difflib
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -40,6 +41,9 @@ def find_key(text: str) -> Key:
         return Key(places[0])
     if places:
         raise InputError(f"{text}: several tables have it. Write {' or '.join(map('.'.join, places))}.")
+    own = [known[1] for known in _fields() if known[:-1] == ("matchers",)]
+    if close := difflib.get_close_matches(text, own, 1, 0.8):
+        raise InputError(f"{text}: unknown key. Did you mean `{close[0]}`?")
     known = next(depth for depth in range(len(path)) if path[: depth + 1] not in _fields())
     raise InputError(f"{text}: unknown key. {suggestion(Scenario, path[: known + 1])}".strip())
 

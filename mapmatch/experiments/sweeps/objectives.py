@@ -8,6 +8,7 @@ from mapmatch.experiments.sweeps.settings import Objective
 from mapmatch.experiments.sweeps.space import Space
 
 LEAST_ACCEPTED = 0.1  # a few fixes can reach any accuracy by luck
+FEWEST_WRONG_FIXES = 30  # resampling cannot confirm anything about fewer
 
 
 class Goal(NamedTuple):
@@ -42,7 +43,9 @@ class Goal(NamedTuple):
             return accepted if accuracy >= self.required_accuracy else accuracy - self.required_accuracy
         if self.name == "balanced":
             # Only the gain that resampling confirms counts, or a few wrong fixes would decide by luck.
-            assured = (row["unfiltered_accuracy"] or 0.0) + (row["accuracy_gain_low"] or 0.0)
+            unfiltered = row["unfiltered_accuracy"] or 0.0
+            enough = (1 - unfiltered) * row["fixes"] >= FEWEST_WRONG_FIXES
+            assured = unfiltered + (row["accuracy_gain_low"] or 0.0) * enough
             return accepted * (assured - par) / max(1 - par, 1 / row["fixes"])
         figure = row[self.name]
         return figure if self.name == "match_rate" or figure is None else -figure

@@ -130,8 +130,13 @@ class SweepResult:
         if self.goal.name == "balanced" and _tuning_mean("objective", self._best) <= 0:
             return [
                 "No threshold is clearly more accurate than accepting every fix, so the one nearest to the "
-                "scenario's own is kept. Wrong fixes score as well as right ones, or there are too few to tell."
+                "scenario's own is kept. Wrong fixes score like right ones, or are too few to tell."
             ]
+        held_out = [point.rows["test"] for point in self._best]
+        if self.goal.name in ("accepted", "balanced") and all(
+            (row["objective"] or 0) < 0 for row in held_out
+        ):
+            return ["The held-out drives do not confirm the best point. More drives would choose better."]
         return [note for name, value in self.best.items() if (note := self._end_note(name, value))]
 
     def _end_note(self, name: str, value: Any) -> str | None:

@@ -75,7 +75,10 @@ class Space:
         self.conditions = [axis for axis in self.axes if axis.is_condition]
         distinct = _distinct_matchers(scenario, self.all_axes)
         self.own_thresholds = [scenario.threshold_of(entry) for entry, _ in distinct]
-        self._tables = given_tables(scenario) | {"matchers": [table for _, table in distinct], "sweep": None}
+        self._tables: Tables = given_tables(scenario) | {
+            "matchers": [table for _, table in distinct],
+            "sweep": None,
+        }
         own_keys = [axis.key.path[1] for axis in self.all_axes if axis.key.path[0] == "matchers"]
         self.labels = Scenario.model_validate(self._tables).labels(own_keys)
         self._check()
