@@ -68,7 +68,7 @@ def main() -> None:
     for name, sweep in ("cores", on_cores), ("cluster workers", on_cluster):
         (one_s, one), (two_s, two) = sweep(1), sweep(2)
         tables += [one.rows, two.rows]
-        print(f"{one.point_count} points, {name}: one {one_s:.1f} s, two {two_s:.1f} s ({one_s / two_s:.2f} times)")
+        print(f"{name}: one {one_s:.1f} s, two {two_s:.1f} s ({one_s / two_s:.2f} times)")
     print("The tables are", "equal." if all(table == tables[0] for table in tables) else "NOT equal.")
 
 

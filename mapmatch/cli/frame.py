@@ -19,6 +19,7 @@ COMMANDS = {
     "sweep": "mapmatch.cli.sweep:sweep",
     "match": "mapmatch.cli.match:match",
     "plot": "mapmatch.cli.plot:plot",
+    "fit-gnss": "mapmatch.cli.fit_gnss:fit_gnss",
     "list": "mapmatch.cli.listing:list_all",
 }
 INTERRUPTED = 130

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -16,9 +15,10 @@ from mapmatch.experiments.drive_files import DEGREE_DECIMALS, write_true_routes
 from mapmatch.experiments.metrics import Row
 from mapmatch.experiments.scenario import Scenario
 from mapmatch.experiments.scenario_files import as_toml, input_files, resolved_tables
-from mapmatch.matching.tables import edges_table, points_table
 from mapmatch.outputs.csv import write_csv
 from mapmatch.outputs.folder import output_folder
+from mapmatch.outputs.result_names import result_files
+from mapmatch.outputs.results import write_results
 from mapmatch.progress import Report, silent
 from mapmatch.scorers.trained import TrainedScorer
 from mapmatch.traces.arrow import as_table
@@ -29,12 +29,12 @@ if TYPE_CHECKING:
 
 # Not scenario.toml, which may well be the name of the user's own file.
 RESOLVED_SCENARIO = "resolved.toml"
-_NAMES = "metrics.csv", "points.csv", "edges.csv", "routes.geojson", "track.png", "report.html"
+_NAMES = "metrics.csv", "drives.csv", "true_routes.geojson", "track.png", "report.html", RESOLVED_SCENARIO
 
 
 def run_folder(folder: str | Path, scenario: Scenario) -> AbstractContextManager[Path]:
     """Enter this before the run, so that a folder that cannot be used is refused at once."""
-    names = [*_NAMES, "drives.csv", RESOLVED_SCENARIO]
+    names = [*_NAMES, *result_files()]
     return output_folder(folder, "run", names=names, inputs=input_files(scenario))
 
 
@@ -48,7 +48,6 @@ def write_run(run: Run, folder: Path, report: Report = silent) -> list[str]:
     for number, outcome in enumerate(run.outcomes):
         report("Writing the results", number, len(run.outcomes))
         own = folder / matcher_folder(number, outcome.label)
-        own.mkdir(parents=True, exist_ok=True)
         write_results(own, _with_verdicts(outcome))
         scorer = outcome.matcher.scorer
         if run.scenario.training_of(outcome.entry) and isinstance(scorer, TrainedScorer):
@@ -65,22 +64,6 @@ def matcher_folder(number: int, label: str) -> str:
 
 def write_rows(file: Path, rows: Sequence[Row]) -> None:
     write_csv(file, {name: [row[name] for row in rows] for name in rows[0]})
-
-
-def write_results(folder: Path, results: Iterator[MatchResult]) -> None:
-    listed = list(results)
-    write_csv(folder / "points.csv", points_table(listed))
-    write_csv(folder / "edges.csv", edges_table(listed))
-    features = [
-        {
-            "type": "Feature",
-            "properties": {"trace_id": result.trace.trace_id, "piece": piece},
-            "geometry": {"type": "LineString", "coordinates": line.round(DEGREE_DECIMALS).tolist()},
-        }
-        for result in listed
-        for piece, line in enumerate(result.route_lines())
-    ]
-    (folder / "routes.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
 
 
 def _drives_table(run: Run) -> dict[str, Any]:

@@ -3,11 +3,13 @@ import subprocess
 import sys
 import time
 
+import pandas as pd
 import pytest
 
 from mapmatch.cli import main
 from mapmatch.cli.console import progress
 from mapmatch.cli.frame import COMMANDS
+from mapmatch.experiments import load_scenario
 
 SMALL = "--set", "drives.count=2", "--set", "length_m=800"
 
@@ -102,3 +104,30 @@ def test_termination_removes_unfinished_files(tmp_path):
         assert process.stderr.read().endswith("Interrupted.\n")
     assert process.returncode == 130
     assert not list(tmp_path.iterdir())
+
+
+def test_gnss_settings_fitted_to_a_simulated_log_are_near_those_that_made_it(mapmatch, tmp_path):
+    changes = "count=2", "length_m=20000", "gnss.preset=open", "sigma_m=6", "correlation_s=10"
+    mapmatch("simulate", "map-errors", "-o", ".", *(f"--set={change}" for change in changes))
+    status, out, err = mapmatch("fit-gnss", "fixes.csv", "--reference", "truth.csv")
+    assert (status, "longest of 2" in err) == (0, True)
+    (tmp_path / "fitted.toml").write_text(f'network.source = "grid"\n{out}')
+    gnss = load_scenario(tmp_path / "fitted.toml").gnss
+    assert (gnss.sigma_m, gnss.correlation_s) == pytest.approx((6, 10), rel=0.3)
+
+    truth = pd.read_csv("truth.csv")
+    pd.read_csv("fixes.csv").assign(true_lat=truth.lat, true_lon=truth.lon).to_csv("both.csv", index=False)
+    assert mapmatch("fit-gnss", "both.csv")[1] == out
+    assert "fixes.csv: it needs the columns true_lat" in mapmatch("fit-gnss", "fixes.csv")[2]
+    truth.assign(time=truth.time + 86_400).to_csv("late.csv", index=False)
+    assert "same clock" in mapmatch("fit-gnss", "fixes.csv", "--reference", "late.csv")[2]
+
+
+def test_match_takes_the_best_settings_of_a_sweep(mapmatch):
+    mapmatch("simulate", "threshold-sweep", "-o", "log", *SMALL)
+    mapmatch("sweep", "threshold-sweep", "-o", "tuned", "--set=sweep.training.gamma=[1]", *SMALL)
+    assert mapmatch("match", "log/fixes.csv", "--settings", "tuned/best.toml", "-o", "matched")[0] == 0
+    held_out = pd.read_csv("tuned/sweep.csv").query("best and split == 'test'").iloc[0]
+    assert pd.read_csv("matched/points.csv").accepted.mean() == pytest.approx(
+        held_out.accepted_rate, abs=0.02
+    )
