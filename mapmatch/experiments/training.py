@@ -1,42 +1,25 @@
-"""Labelled examples from simulated drives, or from a log whose roads are known, and training on them."""
+"""Labelled examples from simulated drives, or from a log whose roads are known."""
 
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
+from mapmatch.experiments.measures import right_fixes
+from mapmatch.experiments.world import as_trace
 from mapmatch.matching.matcher import Candidates, Matcher
-from mapmatch.scorers import Examples, Scorer, TrainingSettings, find_scorer, train_scorer
+from mapmatch.scorers import Examples
 from mapmatch.scorers.contract import reference_cost
-from mapmatch.scorers.finding import ScorerSpec
-from mapmatch.scorers.fitting import can_learn
-from mapmatch.scorers.models.outcome import Progress
 from mapmatch.traces.trace import Trace
 from roadnets.arrays import Bools
 from roadnets.errors import InputError
 from roadnets.network import Network
 from sim import Drive
 
-# An edge of the true route that is this near the car is a right answer too, and so is no rival.
-ON_ROUTE_M = 75.0
 # A drive's errors are correlated, so the learning fixes come from about this many drives, if there are as
 # many; but from fewer, rather than take only a handful from each.
 DRIVES_WANTED = 50
 FEWEST_FIXES_A_DRIVE = 20
-
-
-def train_on_drives(
-    spec: ScorerSpec,
-    network: Network,
-    drives: Iterable[Drive],
-    settings: TrainingSettings,
-    seed: int = 0,
-    progress: Progress | None = None,
-) -> Scorer:
-    """Train on as many of the drives as `settings.fixes` needs. One that cannot learn comes back as it is."""
-    if not can_learn(spec):
-        return find_scorer(spec)
-    return train_scorer(spec, examples_from_drives(network, drives, settings.fixes), settings, seed, progress)
 
 
 def examples_from_drives(network: Network, drives: Iterable[Drive], fixes: int) -> Examples:
@@ -75,14 +58,11 @@ def label_log(matcher: Matcher, trace: Trace, way_column: str) -> Examples:
 
 def label_drive(matcher: Matcher, drive: Drive) -> Examples:
     """Every fix that has a right road among its candidates."""
-    columns: dict[str, Any] = drive.measurements.columns()
-    candidates = matcher.candidates(Trace(**columns))
-    route, along = drive.truth.route, drive.truth.along[candidates.fix]
-    first = route.edge_along[1:].searchsorted(along - ON_ROUTE_M)
-    end = route.edge_along[:-1].searchsorted(along + ON_ROUTE_M, side="right")
-    visits = np.sort(route.edges.astype(np.int64) * len(route.edge_along) + np.arange(len(route.edges)))
-    keys = candidates.edge.astype(np.int64) * len(route.edge_along)
-    return label(candidates, visits.searchsorted(keys + end) > visits.searchsorted(keys + first))
+    candidates = matcher.candidates(as_trace(drive))
+    truth = replace(drive.truth, along=drive.truth.along[candidates.fix])
+    # The measure of a right match also forgives the wrong direction, and a side road at its junction.
+    is_driven = np.isin(candidates.edge, truth.route.edges)
+    return label(candidates, is_driven & right_fixes(truth, candidates.edge, candidates.offset))
 
 
 def label(candidates: Candidates, is_right: Bools) -> Examples:

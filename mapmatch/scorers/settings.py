@@ -69,7 +69,7 @@ class MamdaniSettings(Settings):
     """Divide by the summed rule strengths. If false, use the paper's four-layer output."""
     population: int = Field(default=30, ge=2, le=10_000)
     """Systems in each generation."""
-    generations: int = Field(default=20, ge=1, le=100_000)
+    generations: int = Field(default=40, ge=1, le=100_000)
     """Generations (the paper uses 200)."""
     crossover: float = Field(default=0.5, ge=0, le=1)
     """k1: the highest chance of crossover."""
@@ -87,7 +87,7 @@ class MamdaniSettings(Settings):
     """Learning rate of the centres and widths."""
     width_factor: float = Field(default=2.0, gt=1)
     """κ: a width may grow to this multiple of its first value."""
-    rule_penalty: float = Field(default=0.05, ge=0)
+    rule_penalty: float = Field(default=0.02, ge=0)
     """Weight of the rule count in the fitness, beside the mean absolute error."""
 
 

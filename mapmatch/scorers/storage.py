@@ -50,6 +50,12 @@ def save_scorer(scorer: TrainedScorer, path: str | os.PathLike[str]) -> None:
     Path(path).write_text(text + "\n", encoding="utf-8")
 
 
+def is_scorer_json(path: Path) -> bool:
+    """Whether the file starts as `save_scorer` starts one."""
+    with path.open("rb") as stream:
+        return f'"format": "{FORMAT}"'.encode() in stream.read(100)
+
+
 def load_scorer(path: str | os.PathLike[str]) -> TrainedScorer:
     document = _read(Path(path))
     try:

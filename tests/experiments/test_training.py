@@ -9,7 +9,7 @@ import sim
 from mapmatch import Matcher, Trace
 from mapmatch.experiments import training
 from mapmatch.matching.matcher import Candidates
-from mapmatch.scorers import TrainingSettings, find_scorer
+from mapmatch.scorers import find_scorer, train_scorer
 
 
 @pytest.fixture(scope="module")
@@ -56,11 +56,11 @@ def test_it_takes_the_fixes_asked_for_from_several_drives(network, fixes, drive_
 def test_endless_drives_with_no_fixes_end_in_a_message(network):
     blind = drives(network, "train", outage_windows_s=[(0, 1e5)])
     with pytest.raises(roadnets.InputError, match="there are 0"):
-        training.train_on_drives("fnn", network, blind, TrainingSettings(fixes=20))
+        train_scorer("fnn", training.examples_from_drives(network, blind, 20))
 
 
 def test_a_hundred_fixes_train_fnn_as_well_as_the_shipped_weights(network):
-    scorer = training.train_on_drives("fnn", network, drives(network, "train"), TrainingSettings(fixes=100))
+    scorer = train_scorer("fnn", training.examples_from_drives(network, drives(network, "train"), 100))
     test = training.examples_from_drives(network, drives(network, "test"), 1000)
     shipped_rate = test.true_ranks_first(find_scorer("fnn").score(test.inputs)).mean()
     assert test.true_ranks_first(scorer.score(test.inputs)).mean() > shipped_rate - 0.01 > 0.8

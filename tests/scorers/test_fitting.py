@@ -35,7 +35,7 @@ def test_learned_scorers_rank_held_out_roads_well(name, trained, held_out):
 def test_all_share_the_tm_scale(name, trained, examples):
     scores = trained[name].score(examples.inputs[examples.is_true])
     assert 0.98 <= (scores >= 20).mean() < 1
-    assert 24.9 < scores.max() < 28
+    assert 23.3 < scores.max() < 26
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

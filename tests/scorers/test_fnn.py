@@ -40,6 +40,10 @@ def test_the_default_falls_everywhere_and_is_ordered_like_the_likelihood(grid):
     assert cost_error_by_rank(find_scorer("fnn"), grid).mean() < 0.4
 
 
+def test_a_perfect_candidate_scores_about_tm_plus_gamma():
+    assert find_scorer("fnn").score(np.zeros((1, 2))).item() == pytest.approx(8.5, abs=0.3)
+
+
 @settings(max_examples=15)
 @given(st.integers(0, 999), st.floats(0.5, 20), st.floats(0, 5), st.floats(0.05, 1), st.floats(0, 0.1))
 def test_it_falls_everywhere_after_any_training(make_examples, seed, threshold, gamma, eta, outlier_share):
@@ -53,6 +57,7 @@ def test_a_hundred_fixes_are_enough(seed, make_examples, held_out, grid):
     scores = scorer.score(held_out.inputs)
     best_possible = held_out.true_ranks_first(-reference_cost(held_out.inputs)).mean()
     assert scorer.training.converged
+    assert 8.3 < scores.max() < 8.8
     assert held_out.true_ranks_first(scores).mean() > best_possible - 0.01
     assert (scores[held_out.is_true] >= 6.5).mean() > 0.92
     assert (scores[~held_out.is_true] >= 6.5).mean() < 0.1

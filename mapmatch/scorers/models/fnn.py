@@ -25,6 +25,9 @@ WIDTHS = np.array([[10.0], [15.0]]) * np.sqrt(1 + CENTRES / 3)
 PRIOR_STRENGTH = 20.0
 PRIOR_STRENGTH_PER_FIX = 0.2
 
+# However clean the learning fixes are, an error of about one standard deviation is accepted.
+LEAST_PASSING_COST = 0.5
+
 
 def fit_as_published(
     x: Floats,
@@ -48,12 +51,12 @@ def fit_against_rivals(
     true_x = examples.inputs[examples.is_true]
     true_costs = network.strengths(true_x) @ rule_costs
 
-    # A perfect candidate starts at Tm + γ, and the poorest few true ones under Tm. The paper's rule then
-    # lifts those, all but the outliers: to lift them too it would have to accept most rivals.
-    cost_at_threshold = np.quantile(true_costs, 0.99 - 2 * settings.outlier_share)
-    slope = settings.accepted_span / max(cost_at_threshold, 1.0)
-    weights = settings.threshold + settings.accepted_span - slope * rule_costs
-    inliers = true_x[true_costs <= np.quantile(true_costs, 1 - settings.outlier_share)]
+    # The poorest few true roads start under Tm. The paper's rule lifts those, which takes a perfect candidate
+    # to about Tm + γ. It skips the outliers: to lift them too, it would have to accept most rivals.
+    shares = [0.99 - 2 * settings.outlier_share, 1 - settings.outlier_share]
+    passing_cost, outlier_cost = np.quantile(true_costs, shares).clip(LEAST_PASSING_COST)
+    weights = settings.threshold + settings.accepted_span * (passing_cost - rule_costs) / outlier_cost
+    inliers = true_x[true_costs <= outlier_cost]
     started = replace(network, weights=weights[:, None])
     return lift_to_threshold(started, inliers, settings, rng, progress, keep_order=True)
 
