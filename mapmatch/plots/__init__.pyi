@@ -2,6 +2,7 @@ from .animation import animate_drive as animate_drive
 from .animation import plot_moment as plot_moment
 from .drawing import draw_run as draw_run
 from .drawing import draw_sweep as draw_sweep
+from .learning import plot_learning_curve as plot_learning_curve
 from .map_layers import plot_roads as plot_roads
 from .recording import Recorder as Recorder
 from .recording import scene_of as scene_of
