@@ -22,10 +22,15 @@ def write_record(folder: Path, network: NetworkSettings, **parts: Any) -> str:
     return text
 
 
-def recorded_network(folder: Path) -> NetworkSettings:
+def recorded_network(folder: Path, source: str | None = None) -> NetworkSettings:
+    """The roads of a saved match. `source` stands in for the recorded map."""
     file = folder / RECORD_FILE
     try:
-        network = json.loads(file.read_bytes())["network"]
+        where = dict(json.loads(file.read_bytes())["network"])
     except (OSError, ValueError, KeyError, TypeError):
-        raise InputError(f"{file} is missing or damaged. Name the map of the match with --network.") from None
-    return validated(NetworkSettings, network, str(file))
+        if source is None:
+            raise InputError(f"{file} is missing or damaged. Name the match's map with --network.") from None
+        where = {}
+    if source is not None:
+        where |= {"source": source, "place": None, "bbox": None}
+    return validated(NetworkSettings, where, str(file))

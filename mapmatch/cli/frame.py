@@ -18,6 +18,7 @@ COMMANDS = {
     "simulate": "mapmatch.cli.simulate:simulate",
     "sweep": "mapmatch.cli.sweep:sweep",
     "match": "mapmatch.cli.match:match",
+    "evaluate": "mapmatch.cli.evaluate:evaluate",
     "train": "mapmatch.cli.train:train",
     "plot": "mapmatch.cli.plot:plot",
     "fit-gnss": "mapmatch.cli.fit_gnss:fit_gnss",

@@ -66,7 +66,7 @@ class Layout:
 
     def keys(self, table: pa.Table) -> pa.Array:
         """Text that is the same for the rows of one trace."""
-        parts = [pc.utf8_trim_whitespace(as_text(table[name])) for name in self.id_columns]
+        parts = [_tidy_id(table[name]) for name in self.id_columns]
         parts += [as_text(table[LINE])] if LINE in table.column_names else []
         return joined(*parts, separator=KEY_SEPARATOR) if parts else pa.repeat("", len(table))
 
@@ -224,6 +224,14 @@ def _id_columns(sample: pa.Table, values: dict[str, Floats], settings: ReadSetti
                 "told apart. Use the original file, or name another column with --id-column."
             )
     return found or list(_unnamed_id(sample, values))[:1]
+
+
+def _tidy_id(column: Column) -> pa.Array:
+    """Without the differences that cannot be seen."""
+    text = as_text(column)
+    if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
+        text = pc.replace_substring(pc.utf8_normalize(text, "NFC"), "\N{NO-BREAK SPACE}", " ")
+    return pc.ascii_trim(text, " \t\r\n\0")
 
 
 def _matching(column: Column, pattern: str) -> Column:

@@ -42,7 +42,7 @@ class Log:
     ) -> None:
         self.name = shown_name(origin) if isinstance(origin, Path) else "The table"
         self._label, self._is_one_of_many = label, is_one_of_many
-        with self._naming_the_file():
+        with naming_the_file(self.name):
             source = open_source(origin, label, settings) if isinstance(origin, Path) else read_frame(origin)
             source, sample = _sampled(source)
             if not _has_coordinates(sample, _merged(source, settings)):
@@ -60,7 +60,7 @@ class Log:
         return f"{self.name}: {self.source.kind}, {self.row_count:,} rows, {traces}; {self.layout}"
 
     def chunks(self) -> Iterator[Fixes]:
-        with self._naming_the_file():
+        with naming_the_file(self.name):
             waiting: list[pa.Table] = []
             start = end = 0
             cuts = iter(self._cuts)
@@ -132,21 +132,23 @@ class Log:
             return self._label if self.trace_count == 1 else f"{self._label}/{name}"
         return name[1:] if re.match(r"'\s*[=+\-@]", name) else name  # undo the guard against formulas
 
-    @contextmanager
-    def _naming_the_file(self) -> Iterator[None]:
-        try:
-            with np.errstate(all="ignore"):
-                yield
-        except InputError as error:
-            raise InputError(f"{self.name}: {error}") from None
-        except UnicodeError as error:
-            encoding = getattr(error, "encoding", "one")
-            raise InputError(
-                f"{self.name}: not all of it is text in {encoding}. Name another, as in --encoding cp1252."
-            ) from None
-        except (OSError, EOFError, zlib.error, lzma.LZMAError, pa.ArrowException) as error:
-            cause = str(getattr(error, "strerror", None) or error).strip().split("\n")[0].rstrip(".")
-            raise InputError(f"{self.name}: it cannot be read: {cause}.") from None
+
+@contextmanager
+def naming_the_file(name: str) -> Iterator[None]:
+    """Whatever goes wrong in reading a file becomes an InputError that starts with its name."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    except UnicodeError as error:
+        encoding = getattr(error, "encoding", "one")
+        raise InputError(
+            f"{name}: not all of it is text in {encoding}. Name another, as in --encoding cp1252."
+        ) from None
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, pa.ArrowException) as error:
+        cause = str(getattr(error, "strerror", None) or error).strip().split("\n")[0].rstrip(".")
+        raise InputError(f"{name}: it cannot be read: {cause}.") from None
 
 
 def shown_name(file: str | Path) -> str:
@@ -155,8 +157,8 @@ def shown_name(file: str | Path) -> str:
 
 
 def _merged(source: Source, settings: ReadSettings) -> ReadSettings:
-    unset = {name: value for name, value in source.settings.items() if getattr(settings, name) is None}
-    return settings.model_copy(update=unset)
+    given = settings.model_dump(exclude_unset=True, exclude_none=True)
+    return settings.model_copy(update=source.settings | given)
 
 
 def _sampled(source: Source) -> tuple[Source, pa.Table]:

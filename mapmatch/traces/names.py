@@ -29,6 +29,8 @@ _NAMES = {
     "vehicle": "vehicleid deviceid taxiid carid agentid busid truckid unitid assetid driverid userid vehid "
     "vehicle device taxi car imei vin plate licenseplate uid id",
     "geometry": "geometry polyline geom wkt thegeom wkbgeometry linestring",
+    "way": "wayid osmwayid osmid way edgeid linkid roadid",
+    "length": "lengthm length",
     "pair": "latlon latlng latlong latitudelongitude",
 }
 _SPEEDS = {"m/s": "ms mps meterspersecond", "km/h": "kmh kph kmph", "mph": "mph", "knots": "kn kt kts knots"}

@@ -2,8 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -33,14 +34,24 @@ class Dialect:
 
 
 def read_delimited(text: TextFile, settings: ReadSettings) -> Source:
-    lines = re.split("\r\n?|\n", text.start, maxsplit=_HEADER_WITHIN_LINES)[:_HEADER_WITHIN_LINES]
+    lines = _first_lines(text)
     if lines[0].lower().startswith("geolife"):
         columns = ["lat", "lon", "reserved", "altitude_ft", "days", "date", "time"]
         return _source("GeoLife PLT", text, Dialect(",", columns, 6))
-    if settings.columns is None and (dialect := _find_header(lines, settings)):
+    is_header = partial(names.has_positions, settings=settings)
+    if settings.columns is None and (dialect := _find_header(lines, is_header)):
         return _source("CSV", text, dialect)
     kind, dialect = _without_header(lines, settings)
     return _source(kind, text, dialect)
+
+
+def read_named_table(text: TextFile, role: str) -> pa.Table | None:
+    """The whole of a table that has a column for `role` but no positions; None for any other file."""
+    lines = _first_lines(text)
+    if _find_header(lines, partial(names.has_positions, settings=ReadSettings.model_construct())):
+        return None
+    dialect = _find_header(lines, lambda columns: bool(names.candidates(role, columns)))
+    return dialect and pa.concat_tables(_source("CSV", text, dialect).parts())
 
 
 def parse_block(block: str, dialect: Dialect) -> pa.Table:
@@ -63,19 +74,23 @@ def _source(kind: str, text: TextFile, dialect: Dialect) -> Source:
     return Source(kind, parts)
 
 
+def _first_lines(text: TextFile) -> list[str]:
+    return re.split("\r\n?|\n", text.start, maxsplit=_HEADER_WITHIN_LINES)[:_HEADER_WITHIN_LINES]
+
+
 def _cells(line: str, separator: str) -> list[str]:
     row = next(csv.reader([line[:100_000].strip(" ")], delimiter=separator, skipinitialspace=True), [])
     return [cell.strip() for cell in row]
 
 
-def _find_header(lines: list[str], settings: ReadSettings) -> Dialect | None:
-    """The first line that names a position, and is as wide as any such line."""
+def _find_header(lines: list[str], is_header: Callable[[list[str]], bool]) -> Dialect | None:
+    """Notes above the header may name a position too, so the widest such line wins."""
     found = []
     for number, line in enumerate(lines):
         for separator in _SEPARATORS:
             columns = _cells(line.lstrip("# "), separator)
             is_prose = separator == " " and len(columns) != len(_cells(_typical(lines[number:]), " "))
-            if not is_prose and len(columns) < 2 * MAX_COLUMNS and names.has_positions(columns, settings):
+            if not is_prose and len(columns) < 2 * MAX_COLUMNS and is_header(columns):
                 found.append((-len(list(filter(None, columns))), number, separator, columns))
                 break
         if found and number > found[0][1] + 10:

@@ -9,12 +9,11 @@ from mapmatch.traces.formats.geojson import read_geojson
 from mapmatch.traces.formats.gpx import read_gpx
 from mapmatch.traces.formats.source import Source
 from mapmatch.traces.formats.tables import read_layer, read_parquet
-from mapmatch.traces.formats.text import TextFile, open_bytes
+from mapmatch.traces.formats.text import TextFile, first_bytes, open_bytes
 from mapmatch.traces.settings import ReadSettings
 from roadnets.errors import InputError
 
 SUFFIXES = ".csv .tsv .txt .log .plt .gpx .nmea .nma .geojson .geojsonl .json .jsonl .parquet .pq .gpkg .shp"
-_START_BYTES = 1 << 20
 
 
 def open_source(file: Path, label: str, settings: ReadSettings) -> Source:
@@ -23,8 +22,7 @@ def open_source(file: Path, label: str, settings: ReadSettings) -> Source:
         raise InputError(
             "it is not a regular file. Save it as one first." if file.exists() else "no such file."
         )
-    with open_bytes(file) as stream:
-        start = stream.read(_START_BYTES)
+    start = first_bytes(file)
     if start.startswith(b"PAR1"):
         return read_parquet(file)
     if file.suffix.lower() in (".gpkg", ".shp", ".fgb"):
@@ -33,7 +31,7 @@ def open_source(file: Path, label: str, settings: ReadSettings) -> Source:
         raise InputError("it is a workbook or a ZIP archive. Save it as CSV, or unpack it.")
     if start.startswith(b"\x1f\x8b"):
         raise InputError("it is compressed with gzip. End its name with .gz.")
-    text = TextFile(file, start, settings.encoding)
+    text = TextFile(file, settings.encoding)
     opening = text.start.lstrip()
     if not opening:
         raise InputError("the file is empty.")
@@ -41,7 +39,7 @@ def open_source(file: Path, label: str, settings: ReadSettings) -> Source:
         if not re.search(r"<(\w+:)?gpx\b", opening):
             raise InputError("it is XML, but not GPX. Convert it to GPX, for example with GPSBabel.")
         return read_gpx(text, label)
-    if re.match(r'\{\s*["}]|\[\s*[{\]]', opening):
+    if re.match(r'\{\s*["}]|\[\s*[{\]]', opening) or file.suffix.lower().endswith("json"):
         return read_geojson(text, label)
     if gnsslogger.HEADER.search(opening[:20_000]):
         return gnsslogger.read_gnsslogger(text)

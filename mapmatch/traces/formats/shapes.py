@@ -40,7 +40,7 @@ def with_positions(source: Source, sample: pa.Table) -> Source:
         settings |= {"time_column": times[0].column}
     is_porto = {"tripid", "timestamp", "polyline"} <= set(map(names.plain, sample.column_names))
     if is_porto:
-        settings |= {"interval_s": PORTO_INTERVAL_S}
+        settings |= {"interval_s": PORTO_INTERVAL_S, "stop_s": 0.0}  # each row is a trip already
     if source.geometry_crs:
         settings["crs"] = source.geometry_crs
 

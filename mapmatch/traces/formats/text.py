@@ -20,9 +20,14 @@ def open_bytes(file: Path) -> IO[bytes]:
     return COMPRESSIONS.get(file.suffix.lower(), open)(file, "rb")
 
 
+def first_bytes(file: Path) -> bytes:
+    with open_bytes(file) as stream:
+        return stream.read(1 << 20)
+
+
 class TextFile:
-    def __init__(self, file: Path, start: bytes, encoding: str | None) -> None:
-        self.file = file
+    def __init__(self, file: Path, encoding: str | None = None) -> None:
+        self.file, start = file, first_bytes(file)
         self.encoding = encoding or _encoding_of(start)
         self.start = start.decode(self.encoding, "replace").lstrip("\ufeff")
 
