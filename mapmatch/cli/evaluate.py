@@ -64,9 +64,7 @@ def evaluate(
     print_table(["trace", "route error", "true m", "added m", "missed m", "position m", "raw fixes m"], rows)
     say(f"Scored {len(scores):,} trace{'s' * (len(scores) != 1)}; see {folder / EVALUATION_FILE}.")
     if overall.truth_on_map < 0.98:
-        note(
-            f"Only {overall.truth_on_map:.0%} of the true track is on the map; the rest is not scored."
-        )
+        note(f"Only {overall.truth_on_map:.0%} of the true track is on the map; the rest is not scored.")
 
 
 def _figure(value: float, style: str) -> str:

@@ -48,8 +48,8 @@ class Score(NamedTuple):
 
 def evaluate(folder: Path, truth: Path, network: Network, **reading: Any) -> list[Score]:
     """A score for each trace of the truth: a track in any format of log, or a table of way ids."""
-    points = _read(folder / "points.csv", ["time", "lat", "lon", "matched_lat", "matched_lon"])
-    edges = _read(folder / "edges.csv", ["way_id", "edge", "from_offset_m", "to_offset_m"])
+    points = _read(folder / "points.csv", ["trace_id", "time", "lat", "lon", "matched_lat", "matched_lon"])
+    edges = _read(folder / "edges.csv", ["trace_id", "way_id", "edge", "from_offset_m", "to_offset_m"])
     known = edges["edge"].between(0, network.edge_count - 1).all()
     if not known or (network.way_ids(edges["edge"]).astype(str) != edges["way_id"]).any():
         raise InputError(f"{folder} was matched on other roads than these. Name its map with --network.")
@@ -88,16 +88,10 @@ def total(scores: list[Score]) -> Score:
 
 
 def _read(file: Path, columns: list[str]) -> pd.DataFrame:
+    kinds = {name: {"trace_id": "str", "way_id": "str", "edge": "int64"}.get(name, "float64") for name in columns}
+    blanks = {name: [""] for name in columns if kinds[name] == "float64"}
     try:
-        texts = {"trace_id": str, "way_id": str}
-        blanks = {name: [""] for name in columns if name not in texts}
-        table = pd.read_csv(
-            file,
-            usecols=["trace_id", *columns],
-            dtype=defaultdict(lambda: float, texts | {"edge": int}),
-            keep_default_na=False,
-            na_values=blanks,
-        )
+        table = pd.read_csv(file, usecols=columns, dtype=kinds, keep_default_na=False, na_values=blanks)
     except (OSError, ValueError):
         raise InputError(f"{file} is missing, or not as `mapmatch match` wrote it. Match again.") from None
     return table.assign(trace_id=table["trace_id"].str.replace(r"^'(\s*[=+\-@])", r"\1", regex=True))
