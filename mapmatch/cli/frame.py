@@ -1,5 +1,7 @@
 """The table of commands, and what all of them do about errors and interruptions."""
 
+import atexit
+import gc
 import pkgutil
 import signal
 import sys
@@ -29,6 +31,9 @@ INTERRUPTED = 130
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command, and exit with its status."""
+    if arguments is None:  # the process is ours, and collecting garbage takes a fifth of its start
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     app = build_app(sys.argv[1:] if arguments is None else arguments)
     # Unwinding lets a command remove its unfinished files and stop its workers.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)

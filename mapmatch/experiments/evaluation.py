@@ -88,7 +88,9 @@ def total(scores: list[Score]) -> Score:
 
 
 def _read(file: Path, columns: list[str]) -> pd.DataFrame:
-    kinds = {name: {"trace_id": "str", "way_id": "str", "edge": "int64"}.get(name, "float64") for name in columns}
+    kinds = {
+        name: {"trace_id": "str", "way_id": "str", "edge": "int64"}.get(name, "float64") for name in columns
+    }
     blanks = {name: [""] for name in columns if kinds[name] == "float64"}
     try:
         table = pd.read_csv(file, usecols=columns, dtype=kinds, keep_default_na=False, na_values=blanks)
