@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -82,7 +81,6 @@ def match(
     if origins > 1 or not (origins or (saved and saved.network)):
         raise InputError("Name the roads with one of --network MAP, --place NAME and --download.")
 
-    _spare_pandas()
     from mapmatch import plots
     from mapmatch.batch.matching import Batch
     from mapmatch.matching.matcher import Matcher
@@ -128,21 +126,6 @@ def match(
     _print_summary(summary, folder)
     if summary.problems:
         raise typer.Exit(SOME_FAILED)
-
-
-def _spare_pandas() -> None:
-    """Arrow looks for pandas once, at its first array, and importing it takes a fifth of a short match.
-
-    Here Arrow finds none. It looks again when it is asked for a DataFrame.
-    """
-    if "pandas" not in sys.modules:
-        import pyarrow
-
-        sys.modules["pandas"] = None  # type: ignore[assignment]
-        try:
-            pyarrow.array([0])
-        finally:
-            del sys.modules["pandas"]
 
 
 class _Describer:
