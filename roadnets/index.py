@@ -37,7 +37,7 @@ SEGMENT = np.dtype(
 )
 # A place where a road comes nearer to the point than it does just before and after.
 FOOT = np.dtype(
-    [("x", "f8"), ("y", "f8"), ("distance", "f8"), ("along", "f8"), ("bearing", "f4"), ("road", "i4")],
+    [("x", "f8"), ("y", "f8"), ("distance", "f8"), ("along", "f8"), ("east", "f4"), ("north", "f4"), ("bearing", "f4"), ("road", "i4")],
     align=True,
 )
 
@@ -100,6 +100,7 @@ def find_feet(index: Index, x: float, y: float, radius: float, feet: Records) ->
                     foot, count = feet[slot], min(count + 1, len(feet))
                     foot.x, foot.y, foot.distance = foot_x, foot_y, math.sqrt(squared)
                     foot.road, foot.along, foot.bearing = segment.road, segment.along + along, segment.bearing
+                    foot.east, foot.north = segment.east, segment.north
     return count
 
 

@@ -1,7 +1,8 @@
 """Cheapest paths over edges and the turns between them: one A* search for every caller.
 
 A caller opens a search towards a goal, offers it starting edges, and settles edges one at a time until
-it has what it wants. Costs are counted up to the *start* of an edge.
+it has what it wants. Costs are counted up to the *start* of an edge. Paths may start from several
+origins at once; each edge then also remembers the runner-up among them.
 """
 
 import math
@@ -20,13 +21,19 @@ EDGE = np.dtype(
     [
         ("x", "f4"),  # where the edge starts
         ("y", "f4"),
+        ("end_x", "f4"),
+        ("end_y", "f4"),
         ("cost", "f4"),
         ("length", "f4"),
+        ("seconds", "f4"),  # to drive it at the road's speed
         ("first_turn", "i4"),
         ("end_turn", "i4"),
-        ("reached_in", "i8"),  # the search that the next two fields belong to, so none is ever cleared
         ("cost_so_far", "f4"),
+        ("reached_in", "i8"),  # the search that these fields belong to, so that none is ever cleared
         ("previous", "i4"),
+        ("origin", "i4"),  # the negative number that its path starts from
+        ("rival_cost", "f4"),  # of the cheapest way here from another origin
+        ("rival_previous", "i4"),
     ],
     align=True,
 )
@@ -41,7 +48,8 @@ SEARCH = np.dtype(
         ("goal_radius", "f8"),
         ("limit", "f8"),  # paths that must cost more than this are dropped
         ("least_cost_per_m", "f8"),  # of any edge
-        ("extra_cost_per_m", "f8"),  # what the caller adds to every edge in this search
+        ("goal_cost_per_m", "f8"),  # assumed for the rest of the way; a caller may raise it
+        ("rivals", "?"),  # whether paths from different origins have met
     ],
     align=True,
 )
@@ -66,14 +74,16 @@ def build_graph(network: Network, edge_cost: Floats, turn_cost: Floats) -> Graph
     edges, turns = np.zeros(network.edge_count, EDGE), np.empty(len(turn_cost), TURN)
     ends = np.column_stack([network.road_first_point[:-1], network.road_first_point[1:] - 1]).ravel()
     edges["x"], edges["y"] = network.point_xy[ends].T
+    edges["end_x"], edges["end_y"] = network.point_xy[ends.reshape(-1, 2)[:, ::-1].ravel()].T
     edges["cost"], edges["length"] = edge_cost, network.road_length.repeat(2)
+    edges["seconds"] = (network.road_length / network.road_speed).repeat(2)
     edges["first_turn"], edges["end_turn"] = network.edge_first_turn[:-1], network.edge_first_turn[1:]
     turns["to_edge"], turns["cost"] = network.turn_to_edge, turn_cost
     turns["cost"][np.isinf(edge_cost)[network.turn_to_edge]] = np.inf
     search = np.zeros(1, SEARCH)
     search["least_cost_per_m"] = np.min(edge_cost / edges["length"], initial=1e9)
-    # An edge is queued at most once for each turn onto it, and a few more times as a start.
-    return Graph(edges, turns, np.empty(2 * len(turns) + 64, QUEUED), search)
+    # An edge is queued once for each turn onto it, and a few more times as a start.
+    return Graph(edges, turns, np.empty(len(turns) + 1024, QUEUED), search)
 
 
 class Router:
@@ -116,36 +126,37 @@ def cheapest_path(graph: Graph, from_edge: int, to_edge: int) -> Ints:
 def open_search(graph: Graph, goal_x: float, goal_y: float, goal_radius: float, limit: float) -> None:
     search = graph.search[0]
     search.number += 1
-    search.queued = 0
+    search.queued, search.rivals, search.goal_cost_per_m = 0, False, search.least_cost_per_m
     search.goal_x, search.goal_y, search.goal_radius, search.limit = goal_x, goal_y, goal_radius, limit
 
 
 @inline
-def least_cost_to_goal(graph: Graph, x: float, y: float) -> float:
+def cost_to_goal(graph: Graph, x: float, y: float) -> float:
     search = graph.search[0]
     distance = math.sqrt((x - search.goal_x) ** 2 + (y - search.goal_y) ** 2)
-    return (search.least_cost_per_m + search.extra_cost_per_m) * max(0.0, distance - search.goal_radius)
+    return search.goal_cost_per_m * max(0.0, distance - search.goal_radius)
 
 
 @inline
 def offer(graph: Graph, edge: int, previous: int, cost: float) -> None:
-    """Queue a way to the start of `edge`, unless it is over the limit or a cheaper one is known."""
-    search, record = graph.search[0], graph.edges[edge]
-    cost_so_far = np.float32(cost)
-    if record.reached_in == search.number and record.cost_so_far <= cost_so_far:
-        return
-    priority = cost + least_cost_to_goal(graph, record.x, record.y)
-    if priority < search.limit:
-        record.reached_in, record.cost_so_far, record.previous = search.number, cost_so_far, previous
-        _push(graph, priority, cost, edge)
+    """Start a path at `edge`. `previous` is negative, and names its origin."""
+    priority = cost + cost_to_goal(graph, graph.edges[edge].x, graph.edges[edge].y)
+    if priority < graph.search[0].limit:
+        _relax(graph, edge, previous, previous, cost, priority)
 
 
 @inline
 def offer_turns(graph: Graph, edge: int, previous: int, cost_at_end: float) -> None:
-    for turn in range(graph.edges[edge].first_turn, graph.edges[edge].end_turn):
+    """Go on from the end of `edge`. `previous` is that edge, or an origin if the path starts there."""
+    record, limit = graph.edges[edge], graph.search[0].limit
+    ahead = cost_to_goal(graph, record.end_x, record.end_y)
+    if not cost_at_end + ahead < limit:
+        return
+    origin = previous if previous < 0 else record.origin
+    for turn in range(record.first_turn, record.end_turn):
         cost = cost_at_end + graph.turns[turn].cost
-        if cost < graph.search[0].limit:
-            offer(graph, graph.turns[turn].to_edge, previous, cost)
+        if cost + ahead < limit:
+            _relax(graph, graph.turns[turn].to_edge, previous, origin, cost, cost + ahead)
 
 
 @inline
@@ -177,8 +188,25 @@ def write_path(graph: Graph, edge: int, path: Ints, end: int) -> None:
 
 
 @inline
+def _relax(graph: Graph, edge: int, previous: int, origin: int, cost: float, priority: float) -> None:
+    search, record, cost_so_far = graph.search[0], graph.edges[edge], np.float32(cost)
+    if record.reached_in != search.number:
+        record.reached_in, record.rival_cost = search.number, math.inf
+    elif cost_so_far >= record.cost_so_far:
+        if origin != record.origin and cost_so_far < record.rival_cost:
+            record.rival_cost, record.rival_previous, search.rivals = cost_so_far, previous, True
+        return
+    elif origin != record.origin:
+        record.rival_cost, record.rival_previous, search.rivals = record.cost_so_far, record.previous, True
+    record.cost_so_far, record.previous, record.origin = cost_so_far, previous, origin
+    _push(graph, priority, cost, edge)
+
+
+@inline
 def _push(graph: Graph, priority: float, cost_so_far: float, edge: int) -> None:
     queue, slot = graph.queue, graph.search[0].queued
+    if slot == len(queue):
+        return
     graph.search[0].queued += 1
     while slot > 0 and queue[(slot - 1) >> 1].priority > priority:
         queue[slot] = queue[(slot - 1) >> 1]

@@ -2,7 +2,6 @@
 
 import math
 
-from mapmatch.matching.decode import OFF_ROAD, SKIPPED
 from mapmatch.matching.lattice import Lattice
 from roadnets.arrays import Record, Records
 from roadnets.jit import inline, step
@@ -20,9 +19,9 @@ def find_margins(lattice: Lattice, keys: Records, legs: Records) -> None:
         first_leg = first_leg if first_leg >= 0 else max(key.leg, 0)
         for number in range(key.first_state, keys[i + 1].first_state):
             state = lattice.states[number]
-            if state.regret >= margin or number in (key.chosen, key.first_state + SKIPPED):
+            if state.regret >= margin or number == key.chosen or state.seen_at != i:
                 continue
-            if number == key.first_state + OFF_ROAD or not _drives_road(
+            if state.edge < 0 or not _drives_road(
                 legs, first_leg, last_leg, state.edge
             ):
                 margin = state.regret

@@ -1,18 +1,21 @@
 """The `route` decoder: the most likely sequence of states, one for each key.
 
-A key's layer holds an off-road state, a state that skips the key as an outlier, and its candidates on roads.
-The first two are never pruned, so the search cannot lose a trace. The beam is narrow; when the best path
-meets a surprise, the search goes back a few keys and comes through again with a wide one.
+A key's layer holds an off-road state, its candidates on roads, and states that skip the key as an outlier.
+The off-road state and the best skip are never pruned, so the search cannot lose a trace. The beam is narrow;
+when the best path meets a surprise, the search goes back a few keys and comes through again with a wide one.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from mapmatch.matching.calibration import look_up_cost
+from mapmatch.matching.fixes import distance_between
 from mapmatch.matching.keys import angle_between, distance_scale
 from mapmatch.matching.lattice import (
     LINK,
+    SPARE,
     START,
     STATE,
     USED,
@@ -21,160 +24,116 @@ from mapmatch.matching.lattice import (
     add_state,
     cheapest_state,
     find_regrets,
+    has_room,
     prune,
 )
-from mapmatch.matching.moves import link_source, plan_move
+from mapmatch.matching.misfit import forget_drift
+from mapmatch.matching.moves import Task, link_sources
 from mapmatch.matching.roads import Roads
 from roadnets.arrays import Floats, Ints, Record, Records
-from roadnets.index import find_feet
+from roadnets.index import MAX_RADIUS_M, find_feet
 from roadnets.jit import allocating, doubled, inline, step
 from roadnets.routing import NO_EDGE
 
-MAX_FEET = 48
-MAX_RADIUS_M = 500.0
-OFF_ROAD, SKIPPED, FIRST_CANDIDATE = 0, 1, 2  # a layer's order
-_LAYER = FIRST_CANDIDATE + 2 * MAX_FEET
-_MAX_SOURCES = 24
-_LAYER_LINKS = (3 * _MAX_SOURCES + 5) * _LAYER
-_REWIND_KEYS, _WIDE_KEYS_AFTER = 8, 2
+MAX_FEET = 48  # the nearest places on roads that a key considers
+_MAX_SKIPS = 6
+_REWIND_KEYS, _REWIND_S, _WIDE_KEYS_AFTER = 12, 40.0, 1
+
+
+class Decoding(NamedTuple):
+    keys: Records  # with one to spare at the end
+    table: Floats
+    feet: Records
+    scratch: Ints
 
 
 @allocating
 def decode(roads: Roads, model: Record, table: Floats, keys: Records, feet: Records) -> Lattice:
-    """Set each key's `chosen` state. `keys` has one record to spare at its end."""
-    size = 8 * len(keys) + 4 * _LAYER
-    lattice = Lattice(
-        np.empty(size, STATE),
-        np.empty(size + _LAYER_LINKS, LINK),
-        np.empty(4 * size + 2048, np.int32),
-        np.zeros(1, USED),
-    )
-    scratch = np.empty(_LAYER, np.int64)
+    """Set each key's `chosen` state."""
+    size = 6 * len(keys) + 2 * SPARE
+    states, links, path_edges = np.empty(size, STATE), np.empty(size, LINK), np.empty(4 * size, np.int32)
+    lattice, job = Lattice(states, links, path_edges, np.zeros(1, USED)), Decoding(keys, table, feet, np.empty(SPARE, np.int64))
     keys[0].first_state = keys[0].first_link = keys[0].first_path_edge = 0
-    done, wide_until = 0, -1
+    done, wide_until = np.int64(0), np.int64(-1)
     while True:
-        done, wide_until = _advance(roads, model, table, keys, lattice, feet, scratch, done, wide_until)
+        done, wide_until = _advance(roads, model, job, lattice, done, wide_until)
         if done == len(keys) - 1:
             break
-        lattice = Lattice(
-            doubled(lattice.states), doubled(lattice.links), doubled(lattice.path_edges), lattice.used
-        )
+        lattice = Lattice(doubled(lattice.states), doubled(lattice.links), doubled(lattice.path_edges), lattice.used)
     state = find_regrets(lattice, keys[done - 1].first_state)
     for i in range(done - 1, -1, -1):
         keys[i].chosen, state = state, lattice.states[state].previous
     return lattice
 
 
-@inline
-def search_radius(model: Record, noise: float, wide: bool) -> float:
-    if not math.isnan(model.given_radius_m):
-        return model.given_radius_m
-    return min((model.radius_m + model.radius_per_noise * noise) * (1.7 if wide else 1.0), MAX_RADIUS_M)
-
-
 @step
-def _advance(
-    roads: Roads,
-    model: Record,
-    table: Floats,
-    keys: Records,
-    lattice: Lattice,
-    feet: Records,
-    scratch: Ints,
-    done: int,
-    wide_until: int,
-) -> tuple[int, int]:
+def _advance(roads: Roads, model: Record, job: Decoding, lattice: Lattice, done: int, wide_until: int) -> tuple[int, int]:
     """Build layers until all are done or the lattice is full."""
-    used = lattice.used[0]
+    keys, used = job.keys, lattice.used[0]
     while done < len(keys) - 1:
-        key, wide = keys[done], done <= wide_until
+        key, following, wide = keys[done], keys[done + 1], done <= wide_until
         used.states, used.links, used.path_edges = key.first_state, key.first_link, key.first_path_edge
         used.best, used.starved = math.inf, False
-        if used.states + _LAYER > len(lattice.states) or used.links + _LAYER_LINKS > len(lattice.links):
+        if used.states + SPARE > len(lattice.states) or not has_room(lattice, 0):
             break
-        surprise = _build_layer(roads, model, table, keys, done, wide, lattice, feet, scratch)
-        if used.starved or used.path_edges + 1024 > len(lattice.path_edges):
+        surprised = _build_layer(roads, model, job, lattice, done, wide)
+        if used.starved:
             break
-        following = keys[done + 1]
-        following.first_state, following.first_link = used.states, used.links
-        following.first_path_edge = used.path_edges
-        if surprise > model.surprise and not wide:
-            done, wide_until = max(done - _REWIND_KEYS, wide_until + 1), done + _WIDE_KEYS_AFTER
-        else:
-            if surprise > model.surprise:
-                wide_until = max(wide_until, done + _WIDE_KEYS_AFTER)
-            done += 1
+        following.first_state, following.first_link, following.first_path_edge = used.states, used.links, used.path_edges
+        resume = _rewind(keys, done, wide_until + 1) if surprised and not wide else done + 1
+        done, wide_until = resume, max(wide_until, done + _WIDE_KEYS_AFTER) if surprised else wide_until
     return done, wide_until
 
 
-@step
-def _build_layer(
-    roads: Roads,
-    model: Record,
-    table: Floats,
-    keys: Records,
-    number: int,
-    wide: bool,
-    lattice: Lattice,
-    feet: Records,
-    scratch: Ints,
-) -> float:
-    """Return how much the cheapest path rose in cost: infinitely, if it is no longer on a road."""
-    key, states, used = keys[number], lattice.states, lattice.used[0]
-    first, beam = key.first_state, model.wide_beam if wide else model.beam
-    off_road = add_state(lattice, model.off_road_cost * key.weight)
-    skipped = add_state(lattice, model.outlier_cost * key.weight)
-    for state in states[off_road : skipped + 1]:
-        state.edge, state.seen_at, state.joined = NO_EDGE, number, False
-    before = keys[max(number - 1, 0)].first_state
-    wrong_ways = wide or _any_wrong_way(roads, lattice, before, first)
-    _add_candidates(roads, model, table, key, number, wide, wrong_ways, beam, lattice, feet)
-    if number == 0:
-        add_link(lattice, START, off_road, 0.0)
-        _link_afresh(roads, lattice, START, 0.0, first, beam)
-        total_before = 0.0
-    else:
-        total_before = states[cheapest_state(lattice, before, first)].total
-        on_road = cheapest_state(lattice, before + SKIPPED, first)
-        leave = states[on_road].total + model.leave_road_cost
-        ceiling = min(leave, states[before + OFF_ROAD].total) + model.leave_road_cost + beam
-        _link_by_road(roads, model, keys, number, beam, ceiling, lattice, scratch)
-        _link_skip(model, lattice, on_road, skipped, on_road == before + SKIPPED)
-        if leave < states[before + OFF_ROAD].total:
-            add_link(lattice, on_road, off_road, model.leave_road_cost)
-            _link_afresh(roads, lattice, on_road, 2 * model.leave_road_cost, first, beam)
-        else:
-            add_link(lattice, before + OFF_ROAD, off_road, 0.0)
-            _link_afresh(roads, lattice, before + OFF_ROAD, model.leave_road_cost, first, beam)
-    prune(lattice, first, key.first_link, FIRST_CANDIDATE, beam, scratch)
-    if cheapest_state(lattice, first, used.states) < first + FIRST_CANDIDATE:
-        return math.inf
-    return used.best - total_before
+@inline
+def _rewind(keys: Records, surprise: int, earliest: int) -> int:
+    back, earliest = surprise - 1, max(earliest, surprise - _REWIND_KEYS)
+    while back > earliest and keys[surprise].time - keys[back].time < _REWIND_S:
+        back -= 1
+    return max(back, earliest)
+
+
+@inline
+def _build_layer(roads: Roads, model: Record, job: Decoding, lattice: Lattice, number: int, wide: bool) -> bool:
+    """True if the best path left the roads here, or rose in cost more than it should."""
+    key, earlier, states, used = job.keys[number], job.keys[max(number - 1, 0)], lattice.states, lattice.used[0]
+    first, before, beam = key.first_state, earlier.first_state, model.wide_beam if wide else model.beam
+    off_road = states[add_state(lattice, model.off_road_cost * key.weight)]
+    off_road.edge, off_road.seen_at, off_road.joined = NO_EDGE, number, False
+    _add_candidates(roads, model, job, lattice, number, wide, wide or _any_wrong_way(roads, lattice, before, first))
+    source, cost, expected = START, 0.0, model.surprise
+    if number > 0:
+        best = cheapest_state(lattice, before, first)
+        expected += states[best].total + model.surprise_per_m * distance_between(earlier, key)
+        leaves = states[best].total + model.leave_road_cost < states[before].total
+        source, cost = (best, model.leave_road_cost) if leaves else (before, 0.0)
+        ceiling = states[source].total + cost + model.leave_road_cost + model.beam if wide else expected + model.beam / 2
+        _link_by_road(roads, model, job.keys, lattice, number, wide, ceiling, states[best].total)
+    add_link(lattice, source, first, cost)
+    _link_afresh(roads, model, lattice, key, source, cost + (model.leave_road_cost if number else 0.0), beam)
+    prune(lattice, first, key.first_link, 1, beam, job.scratch)
+    _add_skips(model, lattice, key, before, number, beam if wide else -math.inf)
+    best_state = states[cheapest_state(lattice, first, used.states)]
+    return best_state.edge == NO_EDGE or best_state.seen_at != number or used.best > expected
 
 
 @inline
 def _any_wrong_way(roads: Roads, lattice: Lattice, first: int, end: int) -> bool:
     found = False
-    for i in range(first + FIRST_CANDIDATE, end):
+    for i in range(first + 1, end):
         found |= roads.traits[lattice.states[i].edge].wrong_way
     return found
 
 
 @inline
 def _add_candidates(
-    roads: Roads,
-    model: Record,
-    table: Floats,
-    key: Record,
-    number: int,
-    wide: bool,
-    wrong_ways: bool,
-    beam: float,
-    lattice: Lattice,
-    feet: Records,
+    roads: Roads, model: Record, job: Decoding, lattice: Lattice, number: int, wide: bool, wrong_ways: bool
 ) -> None:
-    for i in range(find_feet(roads.cells, key.x, key.y, search_radius(model, key.noise, wide), feet)):
-        foot = feet[i]
+    key, radius = job.keys[number], model.given_radius_m
+    if math.isnan(radius):
+        radius = min((model.radius_m + model.radius_per_noise * key.noise) * (model.wide_radius if wide else 1.0), MAX_RADIUS_M)
+    for i in range(find_feet(roads.cells, key.x, key.y, radius, job.feet)):
+        foot = job.feet[i]
         forward_angle = angle_between(key.heading, foot.bearing)
         for backward in range(2):
             edge = 2 * foot.road + backward
@@ -182,60 +141,64 @@ def _add_candidates(
             if (traits.wrong_way and not wrong_ways) or traits.start_cost == math.inf:
                 continue
             angle = (180 - forward_angle if backward else forward_angle) * key.heading_scale
-            cost = look_up_cost(table, foot.distance * distance_scale(key.noise), angle)
+            cost = look_up_cost(job.table, foot.distance * distance_scale(key.noise), angle)
             if traits.tunnel and not key.dead_reckoned:
                 cost += model.tunnel_cost
-            state = lattice.states[add_state(lattice, cost * key.weight)]
-            along = min(foot.along, traits.length)
-            state.edge, state.offset = edge, traits.length - along if backward else along
-            state.x, state.y, state.seen_at = foot.x, foot.y, number
+            state, along = lattice.states[add_state(lattice, cost * key.weight)], min(foot.along, traits.length)
+            state.edge, state.offset, state.seen_at = edge, traits.length - along if backward else along, number
+            state.distance, state.east, state.north = foot.distance, foot.east, foot.north
+            state.aside = (key.x - foot.x) * foot.north - (key.y - foot.y) * foot.east
 
 
 @inline
 def _link_by_road(
-    roads: Roads,
-    model: Record,
-    keys: Records,
-    number: int,
-    beam: float,
-    ceiling: float,
-    lattice: Lattice,
-    sources: Ints,
+    roads: Roads, model: Record, keys: Records, lattice: Lattice, number: int, wide: bool, ceiling: float, base: float
 ) -> None:
-    """The cheapest sources go first, so that what they find cuts the others' searches short."""
-    states, key, before = lattice.states, keys[number], keys[number - 1].first_state
-    count = 0
-    for source in range(before + SKIPPED, key.first_state):
-        if states[source].total < ceiling:
-            slot, count = count, count + 1
-            while slot > 0 and states[sources[slot - 1]].total > states[source].total:
-                sources[slot], slot = sources[slot - 1], slot - 1
-            sources[slot] = source
-    first_target, end_target = key.first_state + FIRST_CANDIDATE, lattice.used[0].states
-    for i in range(min(count, _MAX_SOURCES)):
-        source = sources[i]
-        own_beam = model.outlier_beam if source == before + SKIPPED and beam < model.wide_beam else beam
-        move = plan_move(model, source, keys[states[source].seen_at], key, own_beam, ceiling)
-        link_source(roads, model, lattice, move, first_target, end_target)
+    """Sources are taken in runs that were seen at the same key."""
+    states, key = lattice.states, keys[number]
+    first, end_target = keys[number - 1].first_state + 1, lattice.used[0].states
+    while first < key.first_state:
+        seen_at, end = states[first].seen_at, first + 1
+        while end < key.first_state and states[end].seen_at == seen_at:
+            end += 1
+        # Where keys are far apart in time, a little cost buys a long detour, and the search would be vast.
+        slack = (model.wide_beam if wide else model.beam) * (
+            model.sparse_slack + (1 - model.sparse_slack) / (1 + ((key.time - keys[seen_at].time) / model.slack_s) ** 2)
+        )
+        if seen_at != number - 1:
+            slack = min(slack, model.outlier_beam)
+        if states[cheapest_state(lattice, first, end)].total < min(lattice.used[0].best + slack, ceiling):
+            task = Task(first, end, key.first_state + 1, end_target, slack, ceiling, base)
+            link_sources(roads, model, lattice, task, keys[seen_at], key)
+        first = end
 
 
 @inline
-def _link_skip(model: Record, lattice: Lattice, source: int, skipped: int, skipping: bool) -> None:
-    """The car stays where the best state last saw it."""
-    seen, state = lattice.states[source], lattice.states[skipped]
-    if seen.total < math.inf:
-        add_link(lattice, source, skipped, 0.0 if skipping else model.outlier_start_cost)
-        state.edge, state.offset, state.x, state.y = seen.edge, seen.offset, seen.x, seen.y
-        state.seen_at, state.joined, state.path_count = seen.seen_at, True, 0
+def _add_skips(model: Record, lattice: Lattice, key: Record, before: int, number: int, beam: float) -> None:
+    """The car stays where an earlier state saw it."""
+    states, own_cost, added = lattice.states, model.outlier_cost * key.weight, 0
+    best = cheapest_state(lattice, before + 1, key.first_state)
+    for source in range(before + 1, key.first_state):
+        cost = model.outlier_start_cost if states[source].seen_at == number - 1 else 0.0
+        near_best = states[source].total < states[best].total + beam / 2 and added < _MAX_SKIPS
+        if source == best or near_best:
+            skip, added = add_state(lattice, own_cost), added + 1
+            states[skip] = states[source]
+            state = states[skip]
+            state.own_cost, state.total, state.joined, state.path_count = own_cost, math.inf, True, 0
+            add_link(lattice, source, skip, cost)
 
 
 @inline
-def _link_afresh(roads: Roads, lattice: Lattice, source: int, cost: float, first: int, beam: float) -> None:
+def _link_afresh(roads: Roads, model: Record, lattice: Lattice, key: Record, source: int, cost: float, beam: float) -> None:
     """Start a new piece of route at any candidate."""
-    total = cost + (0.0 if source == START else lattice.states[source].total)
-    for number in range(first + FIRST_CANDIDATE, lattice.used[0].states):
+    total, used = cost + (0.0 if source == START else lattice.states[source].total), lattice.used[0]
+    if total > used.best + beam:
+        return
+    for number in range(key.first_state + 1, used.states):
         state = lattice.states[number]
         start_cost = roads.traits[state.edge].start_cost
-        if total + start_cost + state.own_cost < min(state.total, lattice.used[0].best + beam):
+        if total + start_cost + state.own_cost < min(state.total, used.best + beam):
             add_link(lattice, source, number, cost + start_cost)
+            forget_drift(model, state, key.noise)
             state.joined = False

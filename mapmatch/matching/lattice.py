@@ -13,6 +13,7 @@ from roadnets.arrays import Ints, Records
 from roadnets.jit import inline, step
 
 START = -1  # the source of a link into the first layer
+SPARE = 128  # room for this many states, and as many links, is kept for what a layer adds unchecked
 
 STATE = np.dtype(
     [
@@ -21,13 +22,20 @@ STATE = np.dtype(
         ("regret", "f8"),  # how much dearer than the best the cheapest whole path through it is
         ("previous", "i8"),
         # The rest is the decoder's
-        ("x", "f8"),
-        ("y", "f8"),
         ("offset", "f8"),
         ("path_start", "i8"),  # the edges entered since the previous state
         ("path_count", "i4"),
         ("edge", "i4"),
         ("seen_at", "i4"),  # the key that put the car here: an earlier one if its own is an outlier
+        ("distance", "f4"),  # from that key
+        ("aside", "f4"),  # the part of it across the road, whose direction is:
+        ("east", "f4"),
+        ("north", "f4"),
+        ("error_east", "f4"),  # the receiver's slow error if this state is right, and its covariance
+        ("error_north", "f4"),
+        ("east_east", "f4"),
+        ("east_north", "f4"),
+        ("north_north", "f4"),
         ("joined", "?"),  # false where the route starts afresh
     ],
     align=True,
@@ -43,6 +51,15 @@ class Lattice(NamedTuple):
     links: Records
     path_edges: Ints
     used: Records  # one record; `best` is the lowest total in the layer that is being built
+
+
+@inline
+def has_room(lattice: Lattice, path_edges: int) -> bool:
+    """For a link with such a path. If not, the layer is `starved`, and must be built again with more."""
+    used = lattice.used[0]
+    if used.path_edges + path_edges > len(lattice.path_edges) or used.links + SPARE > len(lattice.links):
+        used.starved = True
+    return not used.starved
 
 
 @inline

@@ -18,6 +18,7 @@ LEG = np.dtype(
         ("enter_time", "f8"),
         ("exit_time", "f8"),
         ("along", "f8"),  # metres of route before it
+        ("two_way", "?"),
     ],
     align=True,
 )
@@ -33,7 +34,7 @@ def chosen_legs(traits: Records, lattice: Lattice, keys: Records, fixes: Records
     legs = np.empty(most, LEG)
     count = _list_legs(traits, lattice, keys, legs)
     _shorten_u_turns(lattice, keys, fixes, legs)
-    measure_legs(legs[:count])
+    measure_legs(traits, legs[:count])
     for key in keys:
         if key.leg >= 0:
             leg, offset = legs[key.leg], lattice.states[key.chosen].offset
@@ -52,10 +53,10 @@ def leg_end(leg: Record) -> float:
 
 
 @inline
-def measure_legs(legs: Records) -> None:
+def measure_legs(traits: Records, legs: Records) -> None:
     along = 0.0
     for leg in legs:
-        leg.along = along
+        leg.along, leg.two_way = along, traits[leg.edge].two_way
         along = leg_end(leg)
 
 

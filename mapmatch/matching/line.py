@@ -19,6 +19,7 @@ VERTEX = np.dtype(
         ("road_along", "f8"),  # metres from its road's first point
         ("point", "i4"),  # the first point of the road's segment that it lies on
         ("leg", "i4"),
+        ("two_way", "?"),
     ],
     align=True,
 )
@@ -109,5 +110,5 @@ def _trace_leg(shapes: Shapes, leg: Record, number: int, line: Records, count: i
         vertex.x = xy[near, 0] + (offset - near_offset) * vertex.east
         vertex.y = xy[near, 1] + (offset - near_offset) * vertex.north
         vertex.along, vertex.road_along = leg.along + offset - leg.from_offset, origin + sign * offset
-        vertex.point, vertex.leg = min(near, far), number
+        vertex.point, vertex.leg, vertex.two_way = min(near, far), number, leg.two_way
     return count

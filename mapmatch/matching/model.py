@@ -16,7 +16,7 @@ class Model(NamedTuple):
     usual_speed: float = 12.0  # m/s; a straight drive at this speed costs nothing
     right_angle_cost: float = 0.6
     junction_cost: float = 0.02
-    signal_cost: float = 0.0
+    turn_power: float = 1.5
     u_turn_cost: float = 7.0
     dead_end_turn_cost: float = 4.0
     mid_road_turn_cost: float = 8.0
@@ -34,11 +34,13 @@ class Model(NamedTuple):
     shortfall_cost: float = 1.0
     backward_cost: float = 1.0
     drift_cost: float = 1.0
-    drift_floor: float = 0.3
-    drift_s: float = 20.0
+    drift_floor: float = 0.15
+    drift_ceiling: float = 3.0
+    overhang_share: float = 0.3
+    drift_s: float = 40.0
     speeding_cost: float = 6.0
     speeding_ratio: float = 1.3
-    idle_cost: float = 0.0
+    idle_cost: float = 2.0
     idle_share: float = 0.6
     odometer_cost: float = 1.0
     open_sky_cost_per_m: float = 0.01  # outside tunnels, while the receiver is silent
@@ -69,6 +71,14 @@ class Model(NamedTuple):
     wide_beam: float = 22.0
     outlier_beam: float = 1.0
     surprise: float = 7.0
+    surprise_per_m: float = 0.01
+    sparse_slack: float = 0.4
+    slack_s: float = 15.0
+    search_speed: float = 12.0
+    search_haste: float = 1.3
+    search_greed: float = 1.0
+    wide_radius: float = 1.7
+    cost_power: float = 1.0
 
     # Placing fixes along the route
     acceleration: float = 1.0  # m/s per root second
@@ -77,6 +87,7 @@ class Model(NamedTuple):
     bias_s: float = 40.0
     jump_sigmas: float = 2.5
     jump_share: float = 0.5
+    jump_blame: float = 3.0
     jump_white: float = 0.2
     lane_variance: float = 0.5
     passes: float = 2

@@ -1,117 +1,65 @@
-"""How the car may have driven from one state to the next key's candidates, and what each way costs.
+"""Find how the car may have driven from earlier states to a key's candidates, and link them.
 
-A move costs what its route costs beyond a straight drive between the keys, plus how badly it fits them.
+One search serves all the sources that were seen at the same key. It finds the cheapest way into each
+target, and wherever that way met one from another source, the runner-up too.
 """
 
 import math
 from typing import NamedTuple
 
-from mapmatch.matching.fixes import distance_between
-from mapmatch.matching.lattice import Lattice, add_link
+from mapmatch.matching.lattice import Lattice, add_link, has_room
+from mapmatch.matching.misfit import Move, Way, follow_drift, keep_drift, plan_move, way_cost
 from mapmatch.matching.roads import Roads
 from roadnets.arrays import Record
 from roadnets.jit import inline, step
-from roadnets.routing import NO_EDGE, offer_turns, open_search, settle_next, write_path
-
-TURNED_ROUND = -2  # in place of NO_EDGE, at the start of a path that began with a U-turn in mid-road
+from roadnets.routing import NO_EDGE, offer_turns, open_search, settle_next
 
 
-class Move(NamedTuple):
-    """What all the ways from one source to one key share."""
+class Task(NamedTuple):
+    """The states to link, and how far to look."""
 
-    source: int
-    start_x: float  # the two keys
-    start_y: float
-    x: float
-    y: float
-    noise: float
-    driven: float  # by the odometer
-    seconds: float
-    chord: float
-    cost_per_m: float
-    open_sky_cost_per_m: float
-    straight_cost: float
-    scale: float
-    beam: float
+    first_source: int
+    end_source: int
+    first_target: int
+    end_target: int
+    slack: float  # above the layer's best total
     ceiling: float  # no total above this is of use
-
-
-class Way(NamedTuple):
-    cost: float  # of its edges and turns
-    length: float
-    seconds: float  # at the roads' speeds
+    base: float  # a total near the sources', taken off so that the search's 32 bits suffice
 
 
 @step
-def link_source(
-    roads: Roads, model: Record, lattice: Lattice, move: Move, first_target: int, end_target: int
-) -> None:
-    """Link the source to each target that it reaches within the beam."""
-    graph, source = roads.graph, lattice.states[move.source]
-    wanted, least_own_cost, radius = 0, math.inf, 0.0
-    for number in range(first_target, end_target):
-        target = lattice.states[number]
-        if _cost_limit(lattice, move, target.own_cost) < 0:
-            continue
-        if target.edge >> 1 == source.edge >> 1:
-            _link_on_same_road(roads, model, lattice, move, number)
-            if target.edge == source.edge and target.offset >= source.offset:
-                continue
-        wanted |= _road_bit(target.edge)
-        least_own_cost = min(least_own_cost, target.own_cost)
-        radius = max(radius, distance_between(target, move))
+def link_sources(roads: Roads, model: Record, lattice: Lattice, task: Task, start: Record, key: Record) -> None:
+    move = plan_move(model, start, key)
+    _link_on_same_roads(roads, model, lattice, task, move)
+    wanted, least_own_cost = _aim_search(roads, model, lattice, task, move, key)
     if not wanted:
         return
-    open_search(graph, move.x, move.y, radius, _cost_limit(lattice, move, least_own_cost))
-    graph.search[0].extra_cost_per_m = move.cost_per_m
-    rest = roads.traits[source.edge].length - source.offset
-    offer_turns(graph, source.edge, NO_EDGE, _part(roads, move, source.edge, rest).cost)
-    back = _part(roads, move, source.edge ^ 1, source.offset).cost + _turn_round(roads, model, source.edge)
-    if back < graph.search[0].limit:
-        offer_turns(graph, source.edge ^ 1, TURNED_ROUND, back)
+    graph = roads.graph
+    for source in range(task.first_source, task.end_source):
+        _offer_source(roads, model, lattice, task, move, source)
     edge = settle_next(graph)
     while edge != NO_EDGE:
         if wanted & _road_bit(edge):
-            for number in range(first_target, end_target):
-                if lattice.states[number].edge >> 1 == edge >> 1:
-                    _link_by_search(roads, model, lattice, move, number, edge)
-            graph.search[0].limit = _cost_limit(lattice, move, least_own_cost)
+            for target in range(task.first_target, task.end_target):
+                if lattice.states[target].edge >> 1 == edge >> 1:
+                    _link_by_path(roads, model, lattice, task, move, target, edge, NO_EDGE)
+            graph.search[0].limit = _cost_limit(lattice, task, move, least_own_cost)
         offer_turns(graph, edge, edge, graph.edges[edge].cost_so_far + _edge_cost(roads, move, edge))
         edge = settle_next(graph)
+    if graph.search[0].rivals:
+        _link_runners_up(roads, model, lattice, task, move)
 
 
 @inline
-def plan_move(model: Record, source: int, start: Record, end: Record, beam: float, ceiling: float) -> Move:
-    seconds, chord = end.time - start.time, distance_between(start, end)
-    detour = model.detour_m + model.detour_m_per_noise * end.noise + model.detour_m_per_s * seconds
-    open_sky = model.open_sky_cost_per_m if end.after_silence else 0.0
-    straight_cost = chord * (1 / detour + model.cost_per_s / model.usual_speed + open_sky / 2)
-    scale = 1 / (1 + chord / model.long_move_m)
-    driven = end.odometer - start.odometer
-    return Move(
-        source,
-        start.x,
-        start.y,
-        end.x,
-        end.y,
-        end.noise,
-        driven,
-        seconds,
-        chord,
-        1 / detour,
-        open_sky,
-        straight_cost,
-        scale,
-        beam,
-        ceiling,
-    )
+def _cost_limit(lattice: Lattice, task: Task, move: Move, own_cost: float) -> float:
+    """The dearest head start and route that could still be of use to a target with this cost of its own."""
+    worst_total = min(lattice.used[0].best + task.slack, task.ceiling)
+    return (worst_total - task.base - own_cost) / move.scale + move.straight_cost
 
 
 @inline
-def _cost_limit(lattice: Lattice, move: Move, own_cost: float) -> float:
-    """The dearest route that could still bring a target with this cost of its own within the beam."""
-    worst_total = min(lattice.used[0].best + move.beam, move.ceiling)
-    return (worst_total - lattice.states[move.source].total - own_cost) / move.scale + move.straight_cost
+def _head_start(lattice: Lattice, task: Task, move: Move, source: int) -> float:
+    return (lattice.states[source].total - task.base) / move.scale
 
 
 @inline
@@ -129,8 +77,13 @@ def _edge_cost(roads: Roads, move: Move, edge: int) -> float:
 
 @inline
 def _part(roads: Roads, move: Move, edge: int, length: float) -> Way:
-    share = length / roads.traits[edge].length
-    return Way(share * _edge_cost(roads, move, edge), length, share * roads.traits[edge].seconds)
+    share = length / roads.graph.edges[edge].length
+    return Way(share * _edge_cost(roads, move, edge), length, share * roads.graph.edges[edge].seconds)
+
+
+@inline
+def _rest(roads: Roads, state: Record) -> float:
+    return max(0.0, roads.graph.edges[state.edge].length - state.offset)
 
 
 @inline
@@ -140,58 +93,106 @@ def _turn_round(roads: Roads, model: Record, edge: int) -> float:
 
 
 @inline
-def _link_on_same_road(roads: Roads, model: Record, lattice: Lattice, move: Move, number: int) -> None:
-    source, target = lattice.states[move.source], lattice.states[number]
-    turned = target.edge != source.edge
-    advance = (roads.traits[source.edge].length - target.offset if turned else target.offset) - source.offset
-    way = _part(roads, move, target.edge, abs(advance))
-    if turned:
-        way = Way(way.cost + _turn_round(roads, model, source.edge), way.length, way.seconds)
-    elif advance < 0:  # noise, not driving: a standing car seems to slip backwards
-        way = Way(way.cost + model.backward_cost * way.length / move.noise, 0.0, 0.0)
-    if _link(model, lattice, move, number, way):
-        _reserve_path(lattice, target, turned)
-        if turned:
-            lattice.path_edges[target.path_start] = target.edge
-
-
-@step
-def _link_by_search(
-    roads: Roads, model: Record, lattice: Lattice, move: Move, number: int, edge: int
-) -> None:
-    """`edge` was just settled: the target is on it, or the car turns round on it to face the target's way."""
-    graph, source, target = roads.graph, lattice.states[move.source], lattice.states[number]
-    turned = target.edge != edge
-    last = _part(roads, move, edge, roads.traits[edge].length - target.offset if turned else target.offset)
-    cost = graph.edges[edge].cost_so_far + last.cost + (_turn_round(roads, model, edge) if turned else 0.0)
-    if not cost < _cost_limit(lattice, move, target.own_cost):
-        return
-    length, seconds, count, earlier = last.length, last.seconds, 1, graph.edges[edge].previous
-    while earlier >= 0:
-        length, seconds = length + roads.traits[earlier].length, seconds + roads.traits[earlier].seconds
-        count, earlier = count + 1, graph.edges[earlier].previous
-    turned_first = earlier == TURNED_ROUND
-    first = _part(
-        roads,
-        move,
-        source.edge,
-        source.offset if turned_first else roads.traits[source.edge].length - source.offset,
-    )
-    way = Way(cost, length + first.length, seconds + first.seconds)
-    if _has_room(lattice, count) and _link(model, lattice, move, number, way):
-        _reserve_path(lattice, target, turned_first + count + turned)
-        lattice.path_edges[target.path_start] = source.edge ^ 1
-        lattice.path_edges[target.path_start + target.path_count - 1] = target.edge
-        write_path(graph, edge, lattice.path_edges, target.path_start + turned_first + count)
+def _link_on_same_roads(roads: Roads, model: Record, lattice: Lattice, task: Task, move: Move) -> None:
+    for source_number in range(task.first_source, task.end_source):
+        for number in range(task.first_target, task.end_target):
+            source, target = lattice.states[source_number], lattice.states[number]
+            if source.edge >> 1 != target.edge >> 1:
+                continue
+            turned = target.edge != source.edge
+            advance = (_rest(roads, target) if turned else target.offset) - source.offset
+            way = _part(roads, move, target.edge, abs(advance))
+            if turned:
+                way = Way(way.cost + _turn_round(roads, model, source.edge), way.length, way.seconds)
+            elif advance < 0:  # noise, not driving: a standing car seems to slip backwards
+                way = Way(way.cost + model.backward_cost * way.length / move.noise, 0.0, 0.0)
+            if has_room(lattice, 1) and _link(model, lattice, task, move, source_number, number, way):
+                _reserve_path(lattice, target, int(turned))
+                lattice.path_edges[target.path_start] = target.edge
 
 
 @inline
-def _has_room(lattice: Lattice, count: int) -> bool:
-    """If not, the decoder makes more and builds the layer again."""
-    if lattice.used[0].path_edges + count + 1024 < len(lattice.path_edges):
-        return True
-    lattice.used[0].starved = True
-    return False
+def _aim_search(
+    roads: Roads, model: Record, lattice: Lattice, task: Task, move: Move, key: Record
+) -> tuple[int, float]:
+    """Open a search towards the targets. Return a bit for each one's road, and their least cost."""
+    wanted, least_own_cost, head_start = 0, math.inf, -math.inf
+    # Assuming the speed that the keys show, and not the map's highest, keeps a long search narrow.
+    speed = max(model.search_speed, model.search_haste * move.chord / (move.seconds + 1))
+    per_m = max(model.cost_per_s / speed, roads.graph.search[0].least_cost_per_m) + move.cost_per_m
+    per_m *= model.search_greed
+    for number in range(task.first_target, task.end_target):
+        target = lattice.states[number]
+        if _cost_limit(lattice, task, move, target.own_cost) > 0:
+            wanted, least_own_cost = wanted | _road_bit(target.edge), min(least_own_cost, target.own_cost)
+            head_start = max(head_start, target.distance * per_m - target.own_cost / move.scale)
+    radius = (head_start + least_own_cost / move.scale) / per_m
+    open_search(roads.graph, key.x, key.y, radius, _cost_limit(lattice, task, move, least_own_cost))
+    roads.graph.search[0].goal_cost_per_m = per_m
+    return wanted, least_own_cost
+
+
+@inline
+def _offer_source(roads: Roads, model: Record, lattice: Lattice, task: Task, move: Move, number: int) -> None:
+    """An origin tells the source, and whether the car first turned round in mid-road."""
+    source, origin = lattice.states[number], -1 - 2 * (number - task.first_source)
+    head_start = _head_start(lattice, task, move, number)
+    onward = _part(roads, move, source.edge, _rest(roads, source)).cost
+    offer_turns(roads.graph, source.edge, origin, head_start + onward)
+    if head_start + model.mid_road_turn_cost + 0.5 * move.straight_cost < roads.graph.search[0].limit:
+        back = _part(roads, move, source.edge ^ 1, source.offset).cost + _turn_round(roads, model, source.edge)
+        offer_turns(roads.graph, source.edge ^ 1, origin - 1, head_start + back)
+
+
+@inline
+def _link_runners_up(roads: Roads, model: Record, lattice: Lattice, task: Task, move: Move) -> None:
+    edges = roads.graph.edges
+    for target in range(task.first_target, task.end_target):
+        fork = last = lattice.states[target].edge
+        if edges[last].reached_in == roads.graph.search[0].number:
+            while fork >= 0:
+                if edges[fork].rival_cost < math.inf:
+                    _link_by_path(roads, model, lattice, task, move, target, last, fork)
+                fork = edges[fork].previous
+
+
+@inline
+def _step_back(roads: Roads, edge: int, fork: int) -> tuple[int, int]:
+    """The edge before, taking the runner-up's way once, at the fork."""
+    record = roads.graph.edges[edge]
+    return (record.rival_previous, NO_EDGE) if edge == fork else (record.previous, fork)
+
+
+@step
+def _link_by_path(
+    roads: Roads, model: Record, lattice: Lattice, task: Task, move: Move, number: int, edge: int, fork: int
+) -> None:
+    """The search reached `edge`: the target is on it, or the car turns round on it to face the target's way."""
+    edges, target = roads.graph.edges, lattice.states[number]
+    turned = target.edge != edge
+    last = _part(roads, move, edge, _rest(roads, target) if turned else target.offset)
+    cost = edges[edge].cost_so_far + last.cost + (_turn_round(roads, model, edge) if turned else 0.0)
+    if fork != NO_EDGE:
+        cost += edges[fork].rival_cost - edges[fork].cost_so_far
+    if not cost < _cost_limit(lattice, task, move, target.own_cost):
+        return
+    length, seconds, count = last.length, last.seconds, 1
+    earlier, unused_fork = _step_back(roads, edge, fork)
+    while earlier >= 0:
+        length, seconds, count = length + edges[earlier].length, seconds + edges[earlier].seconds, count + 1
+        earlier, unused_fork = _step_back(roads, earlier, unused_fork)
+    source_number, turned_first = task.first_source + ((-1 - earlier) >> 1), (-1 - earlier) & 1
+    source = lattice.states[source_number]
+    first = _part(roads, move, source.edge, source.offset if turned_first else _rest(roads, source))
+    cost -= _head_start(lattice, task, move, source_number)
+    way = Way(cost, length + first.length, seconds + first.seconds)
+    if has_room(lattice, count + 2) and _link(model, lattice, task, move, source_number, number, way):
+        _reserve_path(lattice, target, turned_first + count + turned)
+        path, start = lattice.path_edges, target.path_start
+        path[start], path[start + target.path_count - 1] = source.edge ^ 1, target.edge
+        for i in range(start + turned_first + count - 1, start + turned_first - 1, -1):
+            path[i] = edge
+            edge, fork = _step_back(roads, edge, fork)
 
 
 @inline
@@ -201,45 +202,12 @@ def _reserve_path(lattice: Lattice, target: Record, count: int) -> None:
 
 
 @inline
-def _link(model: Record, lattice: Lattice, move: Move, number: int, way: Way) -> bool:
-    source, target = lattice.states[move.source], lattice.states[number]
-    if not way.cost < _cost_limit(lattice, move, target.own_cost):
+def _link(model: Record, lattice: Lattice, task: Task, move: Move, source: int, target: int, way: Way) -> bool:
+    limit = _cost_limit(lattice, task, move, lattice.states[target].own_cost)
+    if not _head_start(lattice, task, move, source) + way.cost < limit:
         return False
-    cost = move.scale * (way.cost - move.straight_cost) + _misfit(model, move, source, target, way)
-    return add_link(lattice, move.source, number, cost)
-
-
-@inline
-def _misfit(model: Record, move: Move, source: Record, target: Record, way: Way) -> float:
-    shortfall = model.shortfall_cost * move.cost_per_m * max(0.0, move.chord - way.length)
-    return shortfall + _drift(model, move, source, target) + _pace(model, move, way)
-
-
-@inline
-def _drift(model: Record, move: Move, source: Record, target: Record) -> float:
-    """Position error changes slowly, so the right road keeps its offset from the fixes."""
-    east = (move.x - target.x) - (move.start_x - source.x)
-    north = (move.y - target.y) - (move.start_y - source.y)
-    renewed = move.seconds / (move.seconds + model.drift_s)
-    spread = (east**2 + north**2) / (move.noise**2 * (model.drift_floor + renewed))
-    return model.drift_cost * (1 - renewed) * 3 * spread / (spread + 6)
-
-
-@inline
-def _pace(model: Record, move: Move, way: Way) -> float:
-    """Whether the way fits the time taken, and the distance that the measured speeds add up to."""
-    slack = 3 * move.noise
-    road_speed = way.length / max(way.seconds, 1e-6)
-    # Maps can be wrong about speeds, so the speed that the fixes themselves show is always believed.
-    reach = max(road_speed * (move.seconds + 1), min(move.chord, 55 * (move.seconds + 1)))
-    cost = model.speeding_cost * max(0.0, (way.length - slack) / (model.speeding_ratio * reach + 1) - 1)
-    cost += (
-        model.idle_cost
-        * max(0.0, 1 - way.seconds / (model.idle_share * move.seconds + 1e-6))
-        * (move.seconds / (move.seconds + 20))
-    )
-    driven = move.driven
-    if not math.isnan(driven):
-        error = abs(way.length - driven) / (move.noise + 0.1 * move.seconds**1.5 + 0.03 * driven)
-        cost += model.odometer_cost * 4 * error**2 / (error**2 + 8)
-    return cost
+    drift = follow_drift(model, move, lattice.states[source], lattice.states[target])
+    cheapest = add_link(lattice, source, target, way_cost(model, move, way) + drift.cost)
+    if cheapest:
+        keep_drift(lattice.states[target], drift)
+    return cheapest

@@ -7,7 +7,7 @@ import numpy as np
 
 from mapmatch.matching.confidence import chance_within_ends, find_margins, key_confidence
 from mapmatch.matching.decode import MAX_FEET, decode
-from mapmatch.matching.fixes import FIX, Columns, distance_between, read_fixes
+from mapmatch.matching.fixes import FIX, Columns, read_fixes
 from mapmatch.matching.keys import KEY, make_keys
 from mapmatch.matching.lattice import Lattice
 from mapmatch.matching.legs import LEG, chosen_legs, cut_legs, time_legs
@@ -82,7 +82,7 @@ def _noise_seen(lattice: Lattice, keys: Records, sizes: Floats) -> float:
     for i in range(0, len(keys), len(keys) // (4 * SAMPLES) + 1):
         state = lattice.states[keys[i].chosen]
         if state.edge >= 0 and state.seen_at == i and not keys[i].dead_reckoned:
-            sizes[count], count = distance_between(state, keys[i]), count + 1
+            sizes[count], count = state.distance, count + 1
     return robust_sigma(sizes, count)
 
 

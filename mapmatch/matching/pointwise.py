@@ -168,7 +168,7 @@ def _join(roads: Roads, matched: Records, candidates: Records, winners: Ints) ->
             leg = legs[count - 1]
             leg.to_offset = fix.along = min(max(fix.along, leg.to_offset), roads.traits[leg.edge].length)
         fix.key = count - 1
-    measure_legs(legs[:count])
+    measure_legs(roads.traits, legs[:count])
     return legs[:count]
 
 
@@ -180,7 +180,7 @@ def _reach(roads: Roads, edge: int, before: Record, winner: Record, fix: Record)
     graph, longest = roads.graph, 2 * distance_between(before, fix) + 6 * winner.noise
     # With so high a cost for each metre, the search finds the shortest way and stays within `longest`.
     open_search(graph, graph.edges[winner.edge].x, graph.edges[winner.edge].y, 0.0, longest)
-    graph.search[0].extra_cost_per_m = 1.0
+    graph.search[0].goal_cost_per_m = 1.0
     offer_turns(graph, edge, NO_EDGE, roads.traits[edge].length - before.along)
     reached = settle_next(graph)
     while reached != NO_EDGE and reached != winner.edge:

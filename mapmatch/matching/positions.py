@@ -65,7 +65,7 @@ def _start_from_keys(line: Records, keys: Records, fixes: Records) -> None:
 @inline
 def _measure_errors(model: Record, line: Records, fixes: Records, sizes: Floats) -> Errors:
     """Split the distances aside of the route into what lasts from one fix to the next, and what does not."""
-    half = len(sizes) // 2
+    half, lane_sum, lane_count = len(sizes) // 2, 0.0, 0
     changes, count, pairs, cursor, seconds = sizes[half:], 0, 0, 0, 0.0
     for i in range(0, len(fixes), len(fixes) // 200 + 1):
         fix, before = fixes[i], fixes[max(i - 1, 0)]
@@ -75,6 +75,8 @@ def _measure_errors(model: Record, line: Records, fixes: Records, sizes: Floats)
         cursor = seek(line, earlier, fix.along)
         aside = _aside(line[cursor], fix)
         sizes[count], count = abs(aside), count + 1
+        if line[cursor].two_way:
+            lane_sum, lane_count = lane_sum + min(max(aside, -15.0), 15.0), lane_count + 1
         alike = line[cursor].east * line[earlier].east + line[cursor].north * line[earlier].north > 0.95
         if i > 0 and alike and before.extra_variance < IGNORED:
             changes[pairs], pairs = abs(aside - _aside(line[earlier], before)), pairs + 1
@@ -83,7 +85,10 @@ def _measure_errors(model: Record, line: Records, fixes: Records, sizes: Floats)
     kept = 1 - robust_sigma(changes, pairs) ** 2 / (2 * variance)
     slow_share = kept * math.exp(min(seconds / max(pairs, 1) / model.bias_s, 1.0))
     slow_share = (min(max(slow_share, 0.0), 0.99) * pairs + 0.7 * 4) / (pairs + 4)
-    return Errors(variance * slow_share, variance * (1 - slow_share))
+    independent = min(lane_count, (fixes[len(fixes) - 1].time - fixes[0].time) / model.bias_s * lane_count / max(count, 1))
+    lane = lane_sum / max(lane_count, 1) * independent / (independent + variance / 3)
+    variance = max(variance - lane**2 * lane_count / max(count, 1), variance / 2)
+    return Errors(variance * slow_share, variance * (1 - slow_share), lane)
 
 
 @inline

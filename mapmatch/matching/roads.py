@@ -15,10 +15,10 @@ from roadnets.routing import Graph, build_graph
 TRAITS = np.dtype(
     [
         ("length", "f8"),
-        ("seconds", "f4"),  # to drive it at the road's speed
         ("start_cost", "f4"),  # for a route that begins on it
         ("tunnel", "?"),
         ("wrong_way", "?"),
+        ("two_way", "?"),
     ],
     align=True,
 )
@@ -46,14 +46,15 @@ class Roads(NamedTuple):
 def prepare_roads(network: Network, model: Model, rules: str) -> Roads:
     traits = np.zeros(network.edge_count, TRAITS)
     traits["length"] = network.road_length.repeat(2)
-    traits["seconds"] = (network.road_length / network.road_speed).repeat(2)
     traits["tunnel"] = network.road_tunnel.repeat(2)
     traits["wrong_way"] = ~network.edge_allowed & (rules != "off")
+
+    traits["two_way"] = network.edge_allowed.reshape(-1, 2).all(axis=1).repeat(2)
 
     def penalty(cost: float) -> float:
         return {"soft": cost, "strict": np.inf, "off": 0.0}[rules]
 
-    edge_cost = model.cost_per_s * traits["seconds"].astype(float)
+    edge_cost = model.cost_per_s * (network.road_length / network.road_speed).repeat(2)
     wrong_way = traits["wrong_way"]
     edge_cost[wrong_way] += penalty(model.wrong_way_cost_per_m) * traits["length"][wrong_way]
     from_edge = np.arange(network.edge_count, dtype=np.int32).repeat(np.diff(network.edge_first_turn))
@@ -79,7 +80,7 @@ def _turning_costs(network: Network, model: Model, from_edge: Ints) -> Floats:
     """A bend with no other way to go is free: only choices cost."""
     ways_on = (np.diff(network.edge_first_turn) - 1).astype(np.int16)[from_edge]
     sharpness = np.abs(network.turn_angle).astype(np.float32) / 90
-    cost = model.junction_cost + model.right_angle_cost * sharpness**2
+    cost = model.junction_cost + model.right_angle_cost * sharpness**model.turn_power
     cost[ways_on < 2] = 0
     turns_round = network.turn_to_edge == from_edge ^ 1
     cost[turns_round] = np.where(ways_on[turns_round] == 0, model.dead_end_turn_cost, model.u_turn_cost)

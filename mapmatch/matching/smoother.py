@@ -39,6 +39,7 @@ class Errors(NamedTuple):
 
     slow: float
     white: float
+    lane: float  # not a variance: how far right of a two-way road's centre the car keeps
 
 
 @step
@@ -83,9 +84,9 @@ def _forward(model: Record, errors: Errors, line: Records, fixes: Records, memos
         memo.east, memo.north = east, north
         ahead, aside = (1.0, 0.0, east, north), (0.0, 0.0, north, -east)
         seen_ahead = fix.along + (fix.x - x) * east + (fix.y - y) * north
-        seen_aside = (fix.x - x) * north - (fix.y - y) * east
+        seen_aside = (fix.x - x) * north - (fix.y - y) * east - errors.lane * line[cursor].two_way
         white = errors.white + fix.extra_variance
-        jump = _jump(model, state, spread, white, ahead, seen_ahead, aside, seen_aside)
+        jump = _jump(model, state, spread, white, errors.slow, ahead, seen_ahead, aside, seen_aside)
         spread = _add_to_error(spread, model.jump_share * jump)
         white += model.jump_white * jump
         state, spread = _update(state, spread, ahead, seen_ahead, white, memo, _AHEAD)
@@ -121,6 +122,7 @@ def _jump(
     state: Vector,
     spread: Matrix,
     white: float,
+    slow: float,
     ahead: Vector,
     seen_ahead: float,
     aside: Vector,
@@ -129,7 +131,10 @@ def _jump(
     """The squared size of a leap in the error that its usual wander does not explain, or 0."""
     allowed, jump = model.jump_sigmas**2, 0.0
     for row, seen in ((ahead, seen_ahead), (aside, seen_aside)):
-        jump += max(0.0, (seen - _dot(row, state)) ** 2 - allowed * (_dot(row, _times(spread, row)) + white))
+        variance = _dot(row, _times(spread, row)) + white
+        # Between sparse fixes, the car's own changes of speed are the likelier cause.
+        blame = 1 / (1 + (variance / (model.jump_blame * (white + slow))) ** 4)
+        jump += blame * max(0.0, (seen - _dot(row, state)) ** 2 - allowed * variance)
     return jump
 
 
