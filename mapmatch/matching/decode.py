@@ -37,7 +37,9 @@ from roadnets.routing import NO_EDGE
 
 MAX_FEET = 48  # the nearest places on roads that a key considers
 _MAX_SKIPS = 6
-_REWIND_KEYS, _REWIND_S, _WIDE_KEYS_AFTER = 12, 40.0, 1
+_REWIND_KEYS, _REWIND_S = 8, 30.0
+_FAR_KEYS, _FAR_S = 100, 300.0  # when the wide beam is lost too
+_AS_EXPECTED, _SURPRISED, _LOST = 0, 1, 2
 
 
 class Decoding(NamedTuple):
@@ -54,9 +56,9 @@ def decode(roads: Roads, model: Record, table: Floats, keys: Records, feet: Reco
     states, links, path_edges = np.empty(size, STATE), np.empty(size, LINK), np.empty(4 * size, np.int32)
     lattice, job = Lattice(states, links, path_edges, np.zeros(1, USED)), Decoding(keys, table, feet, np.empty(SPARE, np.int64))
     keys[0].first_state = keys[0].first_link = keys[0].first_path_edge = 0
-    done, wide_until = np.int64(0), np.int64(-1)
+    done, wide_until, far_until = np.int64(0), np.int64(-1), np.int64(-1)
     while True:
-        done, wide_until = _advance(roads, model, job, lattice, done, wide_until)
+        done, wide_until, far_until = _advance(roads, model, job, lattice, done, wide_until, far_until)
         if done == len(keys) - 1:
             break
         lattice = Lattice(doubled(lattice.states), doubled(lattice.links), doubled(lattice.path_edges), lattice.used)
@@ -67,7 +69,7 @@ def decode(roads: Roads, model: Record, table: Floats, keys: Records, feet: Reco
 
 
 @step
-def _advance(roads: Roads, model: Record, job: Decoding, lattice: Lattice, done: int, wide_until: int) -> tuple[int, int]:
+def _advance(roads: Roads, model: Record, job: Decoding, lattice: Lattice, done: int, wide_until: int, far_until: int) -> tuple[int, int, int]:
     """Build layers until all are done or the lattice is full."""
     keys, used = job.keys, lattice.used[0]
     while done < len(keys) - 1:
@@ -76,35 +78,42 @@ def _advance(roads: Roads, model: Record, job: Decoding, lattice: Lattice, done:
         used.best, used.starved = math.inf, False
         if used.states + SPARE > len(lattice.states) or not has_room(lattice, 0):
             break
-        surprised = _build_layer(roads, model, job, lattice, done, wide)
+        outcome = _build_layer(roads, model, job, lattice, done, wide)
         if used.starved:
             break
         following.first_state, following.first_link, following.first_path_edge = used.states, used.links, used.path_edges
-        resume = _rewind(keys, done, wide_until + 1) if surprised and not wide else done + 1
-        done, wide_until = resume, max(wide_until, done + _WIDE_KEYS_AFTER) if surprised else wide_until
-    return done, wide_until
+        resume = done + 1
+        if outcome != _AS_EXPECTED and not wide:
+            resume = _rewind(keys, done, max(wide_until + 1, done - _REWIND_KEYS), _REWIND_S)
+        elif outcome == _LOST and done > far_until:
+            resume, far_until = _rewind(keys, done, max(far_until + 1, done - _FAR_KEYS), _FAR_S), done + _REWIND_KEYS
+        if outcome != _AS_EXPECTED:
+            wide_until = max(wide_until, done + 1)
+        done = resume
+    return done, wide_until, far_until
 
 
 @inline
-def _rewind(keys: Records, surprise: int, earliest: int) -> int:
-    back, earliest = surprise - 1, max(earliest, surprise - _REWIND_KEYS)
-    while back > earliest and keys[surprise].time - keys[back].time < _REWIND_S:
+def _rewind(keys: Records, surprise: int, earliest: int, seconds: float) -> int:
+    back = surprise - 1
+    while back > earliest and keys[surprise].time - keys[back].time < seconds:
         back -= 1
     return max(back, earliest)
 
 
 @inline
-def _build_layer(roads: Roads, model: Record, job: Decoding, lattice: Lattice, number: int, wide: bool) -> bool:
-    """True if the best path left the roads here, or rose in cost more than it should."""
+def _build_layer(roads: Roads, model: Record, job: Decoding, lattice: Lattice, number: int, wide: bool) -> int:
+    """Lost if the best path breaks here; surprised if it skips the key, or rises in cost more than it should."""
     key, earlier, states, used = job.keys[number], job.keys[max(number - 1, 0)], lattice.states, lattice.used[0]
     first, before, beam = key.first_state, earlier.first_state, model.wide_beam if wide else model.beam
     off_road = states[add_state(lattice, model.off_road_cost * key.weight)]
     off_road.edge, off_road.seen_at, off_road.joined = NO_EDGE, number, False
     _add_candidates(roads, model, job, lattice, number, wide, wide or _any_wrong_way(roads, lattice, before, first))
-    source, cost, expected = START, 0.0, model.surprise
+    source, cost, expected, was_on_road = START, 0.0, model.surprise, False
     if number > 0:
         best = cheapest_state(lattice, before, first)
         expected += states[best].total + model.surprise_per_m * distance_between(earlier, key)
+        was_on_road = best != before
         leaves = states[best].total + model.leave_road_cost < states[before].total
         source, cost = (best, model.leave_road_cost) if leaves else (before, 0.0)
         ceiling = states[source].total + cost + model.leave_road_cost + model.beam if wide else expected + model.beam / 2
@@ -114,7 +123,9 @@ def _build_layer(roads: Roads, model: Record, job: Decoding, lattice: Lattice, n
     prune(lattice, first, key.first_link, 1, beam, job.scratch)
     _add_skips(model, lattice, key, before, number, beam if wide else -math.inf)
     best_state = states[cheapest_state(lattice, first, used.states)]
-    return best_state.edge == NO_EDGE or best_state.seen_at != number or used.best > expected
+    if not best_state.joined and number > 0:
+        return _LOST if was_on_road else _SURPRISED
+    return _SURPRISED if best_state.seen_at != number or used.best > expected else _AS_EXPECTED
 
 
 @inline

@@ -23,6 +23,7 @@ FIX = np.dtype(
         ("speed", "f4"),
         ("accuracy", "f4"),
         ("extra_variance", "f4"),  # above the trace's usual noise
+        ("leap", "f4"),  # how far multipath had thrown it
         ("row", "i4"),
         ("key", "i4"),
         ("dead_reckoned", "?"),
@@ -76,7 +77,7 @@ def read_fixes(frame: Frame, columns: Columns, fixes: Records, placed: Records) 
             return -1
         heading, speed = _optional(columns.heading, row), _optional(columns.speed, row)
         fix.row, fix.heading, fix.speed = row, heading + north_at(frame, lon), speed
-        fix.accuracy = _optional(columns.accuracy, row)
+        fix.accuracy, fix.leap = _optional(columns.accuracy, row), 0.0
         fix.dead_reckoned = _optional(columns.dead_reckoned, row) > 0
         count += 1
     if count and fixes[0].time == fixes[count - 1].time:

@@ -81,15 +81,14 @@ class Model(NamedTuple):
     cost_power: float = 1.0
 
     # Placing fixes along the route
-    acceleration: float = 1.0  # m/s per root second
-    slip: float = 0.05
-    speed_noise: float = 0.3
-    bias_s: float = 40.0
-    jump_sigmas: float = 2.5
-    jump_share: float = 0.5
-    jump_blame: float = 3.0
-    jump_white: float = 0.2
-    lane_variance: float = 0.5
+    acceleration: float = 1.3  # m/s per root second
+    slip: float = 0.02
+    speed_noise: float = 0.8
+    bias_s: float = 32.0
+    jump_sigmas: float = 1.7
+    jump_blame: float = 1.5
+    jump_white: float = 0.18
+    lane_variance: float = 1.8
     passes: float = 2
     end_shift: float = 0.2
 

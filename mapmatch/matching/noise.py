@@ -33,18 +33,17 @@ def with_usual_noise(sigma: float, count: float) -> float:
 
 @step
 def guess_noise(index: Index, fixes: Records, feet: Records, sizes: Floats) -> float:
-    """Before matching: from how far a sample of the fixes lie from any road, and how much they jitter."""
+    """Before matching: from how far a sample of the fixes lie from any road."""
     count, stride = 0, max(2, len(fixes) // SAMPLES + 1)
     for i in range(0, len(fixes), stride):
         nearest = _nearest_road(index, fixes[i], feet)
         if nearest < math.inf and fixes[i].extra_variance < 100:
             sizes[count], count = nearest, count + 1
-    beside_roads = with_usual_noise(1.1 * robust_sigma(sizes, count), count)
-    return max(beside_roads, jitter(fixes, sizes))
+    return with_usual_noise(1.1 * robust_sigma(sizes, count), count)
 
 
 @step
-def jitter(fixes: Records, sizes: Floats) -> float:
+def find_jitter(fixes: Records, sizes: Floats) -> float:
     """The part of the error that is new at each fix. Zero where fixes are too sparse to tell."""
     count = 0
     for i in range(1, len(fixes) - 1, len(fixes) // SAMPLES + 1):

@@ -10,9 +10,10 @@ from mapmatch.matching.decode import MAX_FEET, decode
 from mapmatch.matching.fixes import FIX, Columns, read_fixes
 from mapmatch.matching.keys import KEY, make_keys
 from mapmatch.matching.lattice import Lattice
+from mapmatch.matching.leaps import undo_leaps
 from mapmatch.matching.legs import LEG, chosen_legs, cut_legs, time_legs
 from mapmatch.matching.line import VERTEX, most_vertices, seek, trace_line
-from mapmatch.matching.noise import SAMPLES, guess_noise, robust_sigma, share_out_accuracy, usual_interval
+from mapmatch.matching.noise import SAMPLES, find_jitter, guess_noise, robust_sigma, share_out_accuracy, usual_interval
 from mapmatch.matching.positions import IGNORED, find_places, write_inputs, write_place
 from mapmatch.matching.roads import Roads
 from mapmatch.matching.smoother import MEMO
@@ -41,7 +42,7 @@ def match_route(
 ) -> tuple[Records, float]:
     """Fill `placed`, and return the legs and the noise."""
     model = models[0]
-    work = prepare(roads, model, columns, placed)
+    work = prepare(roads, model, columns, placed, np.bool_(True))
     if not len(work.fixes):
         return np.empty(0, LEG), work.noise
     noise, tries = work.noise, 3 if math.isnan(model.given_noise_m) else 1
@@ -62,7 +63,7 @@ def match_route(
 
 
 @allocating
-def prepare(roads: Roads, model: Record, columns: Columns, placed: Records) -> Work:
+def prepare(roads: Roads, model: Record, columns: Columns, placed: Records, mend: bool) -> Work:
     fixes, feet = np.empty(len(placed), FIX), np.empty(MAX_FEET, FOOT)
     count = read_fixes(roads.frame, columns, fixes, placed)
     fixes, sizes = fixes[: max(count, 0)], np.empty(max(count, 10 * SAMPLES))
@@ -70,9 +71,11 @@ def prepare(roads: Roads, model: Record, columns: Columns, placed: Records) -> W
     if count <= 0:
         return Work(fixes, keys, feet, sizes, NEEDS_ORDER if count else math.nan, 0.0)
     share_out_accuracy(fixes, sizes)
-    noise = model.given_noise_m
+    jitter, noise = find_jitter(fixes, sizes), model.given_noise_m
+    if mend:
+        undo_leaps(fixes, jitter)
     if math.isnan(noise):
-        noise = guess_noise(roads.cells, fixes, feet, sizes)
+        noise = max(guess_noise(roads.cells, fixes, feet, sizes), jitter)
     return Work(fixes, keys, feet, sizes, noise, usual_interval(fixes, sizes))
 
 
@@ -159,6 +162,8 @@ def _write_rows(
         if fix.key != confidence_of:
             confidence_of, confidence = fix.key, key_confidence(model, key)
         write_place(roads.shapes, legs, line[cursor], fix.along, row)
+        if fix.leap > 6 * key.noise:
+            row.status = Status.OUTLIER.value
         write_inputs(line[cursor], fix, key, bearing, row)
         from_end = min(fix.along - start, finish - fix.along) + model.end_shift * end_error
         row.confidence = confidence * chance_within_ends(from_end, end_error)

@@ -41,7 +41,7 @@ def find_candidates(
 ) -> tuple[Records, Records, float]:
     """Every allowed edge near every fix; the fixes; and the noise."""
     model = models[0]
-    work = prepare(roads, model, columns, placed)
+    work = prepare(roads, model, columns, placed, np.bool_(False))
     candidates, count = np.empty(8 * len(work.fixes) + 2 * len(work.feet), CANDIDATE), 0
     make_keys(model, work.fixes, work.noise, work.interval, work.keys)
     heading = 0.0

@@ -43,7 +43,7 @@ def write_place(shapes: Shapes, legs: Records, vertex: Record, along: float, row
 @inline
 def write_inputs(vertex: Record, fix: Record, key: Record, bearing: float, row: Record) -> None:
     """D and Δθ' of the road that the fix was placed on."""
-    row.distance = abs(_aside(vertex, fix)) * distance_scale(key.noise)
+    row.distance = max(abs(_aside(vertex, fix)), fix.leap) * distance_scale(key.noise)
     row.angle = angle_between(key.heading, bearing) * key.heading_scale
 
 

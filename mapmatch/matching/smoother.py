@@ -87,7 +87,6 @@ def _forward(model: Record, errors: Errors, line: Records, fixes: Records, memos
         seen_aside = (fix.x - x) * north - (fix.y - y) * east - errors.lane * line[cursor].two_way
         white = errors.white + fix.extra_variance
         jump = _jump(model, state, spread, white, errors.slow, ahead, seen_ahead, aside, seen_aside)
-        spread = _add_to_error(spread, model.jump_share * jump)
         white += model.jump_white * jump
         state, spread = _update(state, spread, ahead, seen_ahead, white, memo, _AHEAD)
         state, spread = _update(state, spread, aside, seen_aside, white + model.lane_variance, memo, _ASIDE)
@@ -136,16 +135,6 @@ def _jump(
         blame = 1 / (1 + (variance / (model.jump_blame * (white + slow))) ** 4)
         jump += blame * max(0.0, (seen - _dot(row, state)) ** 2 - allowed * variance)
     return jump
-
-
-@inline
-def _add_to_error(p: Matrix, variance: float) -> Matrix:
-    return (
-        p[0],
-        p[1],
-        (p[2][0], p[2][1], p[2][2] + variance, p[2][3]),
-        (p[3][0], p[3][1], p[3][2], p[3][3] + variance),
-    )
 
 
 @inline
