@@ -1,14 +1,13 @@
 """Turn any scorer into a table of costs, so that kernels never see a scorer.
 
 Scores have no scale of their own, so only their order is used: the inputs with the k-th highest score get
-the k-th lowest cost of a reference likelihood. Inputs with equal scores share their mean cost.
+the k-th lowest cost of a reference likelihood. Inputs with equal scores share their mean cost. A scorer that is
+a likelihood already says so with a `cost` method, which is used as it is.
 """
-
-from collections.abc import Callable
 
 import numpy as np
 
-from mapmatch.scorers.contract import reference_cost
+from mapmatch.scorers.contract import Scorer, checked_scores, reference_cost
 from roadnets.arrays import Floats
 from roadnets.jit import inline
 
@@ -16,11 +15,13 @@ STEP_M, STEP_DEG = 1.0, 3.0
 STEPS = 60  # so the table reaches 60 m and 180°
 
 
-def cost_table(score: Callable[[Floats], Floats]) -> Floats:
+def cost_table(scorer: Scorer) -> Floats:
     steps = np.arange(STEPS + 1)
     inputs = np.column_stack([(steps * STEP_M).repeat(len(steps)), np.tile(steps * STEP_DEG, len(steps))])
+    if hasattr(scorer, "cost"):
+        return np.array(scorer.cost(inputs), np.float64).reshape(len(steps), len(steps))
     ranked_costs = np.sort(reference_cost(inputs))
-    _, rank, ties = np.unique(-score(inputs), return_inverse=True, return_counts=True)
+    _, rank, ties = np.unique(-checked_scores(scorer, inputs), return_inverse=True, return_counts=True)
     shared_costs = np.add.reduceat(ranked_costs, np.cumsum(ties) - ties) / ties
     return (shared_costs[rank] - shared_costs[0]).reshape(len(steps), len(steps))
 

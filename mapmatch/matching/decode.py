@@ -118,7 +118,7 @@ def _build_layer(roads: Roads, model: Record, job: Decoding, lattice: Lattice, n
         source, cost = (best, model.leave_road_cost) if leaves else (before, 0.0)
         ceiling = states[source].total + cost + model.leave_road_cost + model.beam if wide else expected + model.beam / 2
         _link_by_road(roads, model, job.keys, lattice, number, wide, ceiling, states[best].total)
-    add_link(lattice, source, first, cost)
+    add_link(lattice, source, first, cost if number else model.leave_road_cost / 2)
     _link_afresh(roads, model, lattice, key, source, cost + (model.leave_road_cost if number else 0.0), beam)
     prune(lattice, first, key.first_link, 1, beam, job.scratch)
     _add_skips(model, lattice, key, before, number, beam if wide else -math.inf)
@@ -211,5 +211,5 @@ def _link_afresh(roads: Roads, model: Record, lattice: Lattice, key: Record, sou
         start_cost = roads.traits[state.edge].start_cost
         if total + start_cost + state.own_cost < min(state.total, used.best + beam):
             add_link(lattice, source, number, cost + start_cost)
-            forget_drift(model, state, key.noise)
+            forget_drift(model, state, key)
             state.joined = False

@@ -11,6 +11,7 @@ from roadnets.frame import MAX_REACH_M, Frame, north_at, project
 from roadnets.jit import inline, step
 
 TIMELESS_SPEED = 10.0  # m/s assumed for a trace that has no times
+TOP_SPEED = 55.0  # m/s
 STANDING_SPEED = 1.0  # m/s; a receiver's course means nothing below it
 
 FIX = np.dtype(
@@ -36,6 +37,7 @@ PLACED = np.dtype(
         ("lon", "f8"),
         ("lat", "f8"),
         ("offset", "f8"),
+        ("along", "f8"),  # metres of route, from an arbitrary zero
         ("confidence", "f4"),
         ("distance", "f4"),  # D and Δθ' as the scorer gets them
         ("angle", "f4"),
@@ -75,10 +77,10 @@ def read_fixes(frame: Frame, columns: Columns, fixes: Records, placed: Records) 
             continue
         if count and fix.time < fixes[count - 1].time:
             return -1
-        heading, speed = _optional(columns.heading, row), _optional(columns.speed, row)
+        heading, speed = _optional(columns.heading, row, -360.0), _optional(columns.speed, row, 0.0)
         fix.row, fix.heading, fix.speed = row, heading + north_at(frame, lon), speed
-        fix.accuracy, fix.leap = _optional(columns.accuracy, row), 0.0
-        fix.dead_reckoned = _optional(columns.dead_reckoned, row) > 0
+        fix.accuracy, fix.leap = _optional(columns.accuracy, row, 0.0), 0.0
+        fix.dead_reckoned = _optional(columns.dead_reckoned, row, 0.0) > 0
         count += 1
     if count and fixes[0].time == fixes[count - 1].time:
         _time_by_distance(fixes, count)
@@ -100,19 +102,21 @@ def _first_status(fix: Record, lon: float, lat: float) -> Status:
         return Status.NO_FIX  # receivers write 0, 0 when they have none
     if not math.isfinite(fix.time):
         return Status.NO_TIME
-    return Status.MATCHED if fix.x**2 + fix.y**2 < (2 * MAX_REACH_M) ** 2 else Status.OFF_ROAD
+    if math.isnan(fix.x):
+        fix.x = fix.y = 10 * MAX_REACH_M  # the far side of the Earth is off the map like any other place
+    return Status.MATCHED
 
 
 @inline
 def _clear(row: Record, status: Status) -> None:
-    row.lon = row.lat = row.offset = row.distance = row.angle = math.nan
+    row.lon = row.lat = row.offset = row.along = row.distance = row.angle = math.nan
     row.confidence, row.edge, row.piece, row.status = 0.0, -1, -1, status.value
 
 
 @inline
-def _optional(column: Floats, row: int) -> float:
-    """Loggers write a negative number for a value that they lack."""
-    return column[row] if len(column) and 0 <= column[row] < 1e6 else math.nan
+def _optional(column: Floats, row: int, least: float) -> float:
+    """Loggers write -1, or something impossible, for a value that they lack."""
+    return column[row] if len(column) and least <= column[row] < 1e4 and column[row] != -1 else math.nan
 
 
 @inline

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from mapmatch.matching.fixes import STANDING_SPEED, distance_between
+from mapmatch.matching.fixes import STANDING_SPEED, TOP_SPEED, distance_between
 from mapmatch.scorers.contract import REFERENCE_HEADING_NOISE_DEG, REFERENCE_NOISE_M
 from roadnets.arrays import Record, Records
 from roadnets.frame import wrap_degrees
@@ -20,6 +20,7 @@ KEY = np.dtype(
         ("y", "f8"),
         ("odometer", "f8"),  # metres driven by the measured speeds; NaN without them
         ("noise", "f8"),
+        ("white", "f8"),  # the share of its variance that is new at this key
         ("weight", "f8"),
         ("heading", "f8"),
         ("heading_scale", "f8"),  # 1 for a heading of the reference quality, 0 for none
@@ -41,7 +42,7 @@ KEY = np.dtype(
 
 
 @step
-def make_keys(model: Record, fixes: Records, noise: float, interval: float, keys: Records) -> int:
+def make_keys(model: Record, fixes: Records, noise: float, jitter: float, interval: float, keys: Records) -> int:
     """Fill `keys` and return their number. The first and last fixes are keys of their own."""
     noise = math.hypot(noise, model.least_noise_m)
     spacing = model.key_spacing_m + model.key_spacing_per_noise * noise
@@ -52,6 +53,7 @@ def make_keys(model: Record, fixes: Records, noise: float, interval: float, keys
         _gather(fixes, first, spacing, silence, key)
         key.after_silence = first > 0 and fixes[first].time - fixes[first - 1].time > silence
         odometer = _average(fixes, key, count, noise, odometer)
+        key.white = model.drift_floor + model.drift_jitter * (jitter / key.noise) ** 2 / min(key.end_fix - first, 4)
         count, first = count + 1, key.end_fix
     for i in range(count):
         before, key, after = keys[max(i - 1, 0)], keys[i], keys[min(i + 1, count - 1)]
@@ -125,10 +127,10 @@ def _find_heading(model: Record, fixes: Records, before: Record, key: Record, af
     east, north = after.x - before.x, after.y - before.y
     span, seconds = math.sqrt(east**2 + north**2), after.time - before.time
     key.heading = math.degrees(math.atan2(east, north))
-    if span > STANDING_SPEED * seconds and not middle.speed < STANDING_SPEED:
+    first, second = distance_between(before, key), distance_between(key, after)
+    if STANDING_SPEED * seconds < span < TOP_SPEED * seconds and not middle.speed < STANDING_SPEED:
         # The track's direction is blurred by noise, by a bend here, and by what happened between the keys.
-        straightness = span / (distance_between(before, key) + distance_between(key, after))
-        bend = math.degrees(math.sqrt(8 * max(0.0, 1 - straightness)))
+        bend = math.degrees(math.sqrt(max(0.0, (first + second) ** 2 - span**2) / (first * second + 1e-9)))
         variance = (
             model.track_heading_deg**2
             + math.degrees(model.track_heading_per_noise * key.noise / span) ** 2

@@ -18,7 +18,9 @@ LEG = np.dtype(
         ("enter_time", "f8"),
         ("exit_time", "f8"),
         ("along", "f8"),  # metres of route before it
+        ("confidence", "f4"),  # the mean of its fixes', or the lower of the two around it
         ("two_way", "?"),
+        ("starts_piece", "?"),
     ],
     align=True,
 )
@@ -77,18 +79,22 @@ def cut_legs(legs: Records, first: int, end: int, start: float, finish: float, k
 
 
 @step
-def time_legs(legs: Records, fixes: Records) -> None:
-    """Interpolate one piece's times between its fixes, whose `along`s never fall."""
+def finish_legs(legs: Records, fixes: Records, placed: Records) -> None:
+    """Give one piece's legs their times and confidence from its fixes, whose `along`s never fall."""
     i, time = 0, fixes[0].time
     for leg in legs:
-        leg.enter_time, end = time, leg_end(leg)
+        leg.enter_time, leg.starts_piece, end, first, confidence = time, False, leg_end(leg), i, 0.0
         while i + 1 < len(fixes) and fixes[i + 1].along <= end:
             i += 1
+            confidence += placed[fixes[i].row].confidence
+        around = min(placed[fixes[i].row].confidence, placed[fixes[min(i + 1, len(fixes) - 1)].row].confidence)
+        leg.confidence = confidence / (i - first) if i > first else around
         time = fixes[i].time
         if i + 1 < len(fixes):
             share = max(0.0, end - fixes[i].along) / max(fixes[i + 1].along - fixes[i].along, 1e-9)
             time += share * (fixes[i + 1].time - time)
         leg.exit_time = time
+    legs[0].starts_piece = True
     legs[len(legs) - 1].exit_time = fixes[len(fixes) - 1].time
 
 

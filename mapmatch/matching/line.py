@@ -80,14 +80,14 @@ def route_in_degrees(shapes: Shapes, legs: Records) -> tuple[Floats, Ints]:
     """Every piece's vertices as longitude and latitude, and where each piece ends."""
     line = np.empty(most_vertices(shapes, legs), VERTEX)
     lonlat = np.empty((len(line), 2))
-    piece_ends = np.empty(legs[len(legs) - 1].piece + 1 if len(legs) else 0, np.int64)
+    piece_ends = np.empty(legs[len(legs) - 1].piece - legs[0].piece + 1 if len(legs) else 0, np.int64)
     first, count = 0, 0
     for end in range(1, len(legs) + 1):
         if end == len(legs) or legs[end].piece != legs[first].piece:
             for i in range(trace_line(shapes, legs, first, end, line)):
                 lonlat[count, 0], lonlat[count, 1] = degrees_at(shapes, line[i].point, line[i].road_along)
                 count += 1
-            piece_ends[legs[first].piece], first = count, end
+            piece_ends[legs[first].piece - legs[0].piece], first = count, end
     return lonlat, piece_ends
 
 

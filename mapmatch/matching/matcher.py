@@ -1,12 +1,12 @@
 """The matcher: a network, a scorer and a decoder, prepared once and used for any number of traces."""
 
 import threading
-from functools import partial
 from os import PathLike, fspath
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from mapmatch import fusion
 from mapmatch.matching.calibration import cost_table
 from mapmatch.matching.fixes import PLACED, Columns
 from mapmatch.matching.model import Model
@@ -18,6 +18,7 @@ from mapmatch.matching.settings import MatcherSettings
 from mapmatch.scorers import checked_scores, find_scorer, scorer_name
 from mapmatch.scorers.contract import Scorer
 from mapmatch.traces.trace import Trace
+from mapmatch.validation import validated
 from roadnets.arrays import Floats, Ints, Records
 from roadnets.network import Network
 
@@ -43,12 +44,12 @@ class Matcher:
         self.network = network
         self.scorer = find_scorer(scorer)
         name = fspath(scorer) if isinstance(scorer, str | PathLike) else scorer_name(self.scorer)
-        self.settings = MatcherSettings(scorer=name, **settings)
+        self.settings = validated(MatcherSettings, {"scorer": name, **settings}, "Matcher")
         model = Model(
             given_noise_m=self.settings.noise_m or np.nan, given_radius_m=self.settings.radius_m or np.nan
         )
         self._model = model.as_record()
-        self._table = cost_table(partial(checked_scores, self.scorer))
+        self._table = cost_table(self.scorer)
         self._first_roads = prepare_roads(network, model, self.settings.rules)
         self._this_thread = threading.local()
         self._this_thread.roads = self._first_roads
@@ -56,31 +57,34 @@ class Matcher:
 
     def match(self, trace: Trace) -> MatchResult:
         """Every row of the trace gets a row in the result, whatever its order or state."""
-        placed, columns = np.empty(len(trace), PLACED), _columns(trace)
+        fused, placed = _fused(trace), np.empty(len(trace), PLACED)
+        columns, timed = _columns(fused)
         if self.settings.decoder == "pointwise":
-            return self._match_pointwise(trace, columns, placed)
-        roads = self._roads()
-        legs, noise = match_route(roads, self._model, self._table, columns, placed)
-        if noise == NEEDS_ORDER:
-            legs, noise = match_route(roads, self._model, self._table, _in_order(columns), placed)
-        return MatchResult(self, trace, placed, legs, noise)
+            result = self._match_pointwise(trace, fused, _in_order(columns), placed)
+        else:
+            roads = self._roads()
+            legs, noise = match_route(roads, self._model, self._table, columns, placed)
+            if noise == NEEDS_ORDER:
+                legs, noise = match_route(roads, self._model, self._table, _in_order(columns), placed)
+            result = MatchResult(self, trace, fused, placed, legs, noise)
+        if not timed:
+            result.route["enter_time"] = result.route["exit_time"] = _only_time(fused)
+        return result
 
     def candidates(self, trace: Trace) -> Candidates:
-        found, _, _ = self._find_candidates(_columns(trace), np.empty(len(trace), PLACED))
+        columns = _in_order(_columns(_fused(trace))[0])
+        found, _, _ = find_candidates(self._roads(), self._model, columns, np.empty(len(trace), PLACED))
         return Candidates(*(found[name].copy() for name in ("row", "edge", "offset", "raw_inputs", "inputs")))
 
-    def _match_pointwise(self, trace: Trace, columns: Columns, placed: Records) -> MatchResult:
-        found, fixes, noise = self._find_candidates(columns, placed)
-        inputs = found["raw_inputs" if getattr(self.scorer, "raw_inputs", False) else "inputs"].copy()
-        scores = np.array(checked_scores(self.scorer, inputs)) if len(found) else _NO_COLUMN
+    def _match_pointwise(self, trace: Trace, fused: Trace, columns: Columns, placed: Records) -> MatchResult:
+        found, fixes, noise = find_candidates(self._roads(), self._model, columns, placed)
+        inputs = found["raw_inputs" if getattr(self.scorer, "raw_inputs", False) else "inputs"]
+        scores = np.array(checked_scores(self.scorer, inputs))
         legs, winners = place_winners(self._roads(), self._table, fixes, found, scores, placed)
-        result = MatchResult(self, trace, placed, legs, noise)
+        result = MatchResult(self, trace, fused, placed, legs, noise)
         result.score = np.full(len(trace), np.nan)
         result.score[found["row"][winners]] = scores[winners]
         return result
-
-    def _find_candidates(self, columns: Columns, placed: Records) -> tuple[Records, Records, float]:
-        return find_candidates(self._roads(), self._model, _in_order(columns), placed)
 
     def _roads(self) -> Roads:
         """Each thread searches in memory of its own."""
@@ -89,12 +93,28 @@ class Matcher:
         return self._this_thread.roads
 
 
-def _columns(trace: Trace) -> Columns:
+def _fused(trace: Trace) -> Trace:
+    if trace.wheel_speed is None or trace.yaw_rate is None or trace.time is None:
+        return trace
+    has_readings = np.isfinite(trace.wheel_speed + trace.yaw_rate + trace.time).any()
+    return fusion.fuse(trace) if has_readings else trace
+
+
+def _columns(trace: Trace) -> tuple[Columns, bool]:
+    """The kernels' view of a trace, and whether its times tell its fixes apart."""
+    time = trace.time
+    if time is not None and not (len(time) and time[0] < time[-1]) and not (time > _only_time(trace)).any():
+        time = None
     dead_reckoned = None if trace.dead_reckoned is None else trace.dead_reckoned.astype(np.float64)
-    given = trace.time, trace.lat, trace.lon, trace.heading, trace.speed, trace.accuracy, dead_reckoned
+    given = time, trace.lat, trace.lon, trace.heading, trace.speed, trace.accuracy, dead_reckoned
     # numba would compile everything again for each mix of read-only and writeable arrays.
     usable = [_NO_COLUMN if c is None else c if c.flags.writeable else c.copy() for c in given]
-    return Columns._make([*usable, _NO_ORDER])
+    return Columns._make([*usable, _NO_ORDER]), time is not None
+
+
+def _only_time(trace: Trace) -> float:
+    """The earliest, or NaN."""
+    return np.nan if trace.time is None else np.fmin.reduce(trace.time, initial=np.nan)
 
 
 def _in_order(columns: Columns) -> Columns:

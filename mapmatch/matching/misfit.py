@@ -3,11 +3,10 @@
 import math
 from typing import NamedTuple
 
-from mapmatch.matching.fixes import distance_between
+from mapmatch.matching.fixes import TOP_SPEED, distance_between
 from roadnets.arrays import Record
 from roadnets.jit import inline
 
-TOP_SPEED = 55.0  # m/s
 
 
 class Move(NamedTuple):
@@ -17,11 +16,13 @@ class Move(NamedTuple):
     chord: float
     driven: float  # by the measured speeds; NaN without them
     noise: float
+    white: float
     memory: float  # how much of the receiver's slow error is left
     cost_per_m: float  # on top of the edges' own
     open_sky_cost_per_m: float
     straight_cost: float  # of the chord at the usual speed
     scale: float
+    turn_round_cost: float
 
 
 class Way(NamedTuple):
@@ -49,7 +50,10 @@ def plan_move(model: Record, start: Record, end: Record) -> Move:
     straight_cost = chord * (per_m + model.cost_per_s / model.usual_speed + open_sky / 2)
     memory = model.drift_s / (model.drift_s + seconds + 0.5 * seconds**2 / model.drift_s)
     driven, scale = end.odometer - start.odometer, 1 / (1 + chord / model.long_move_m)
-    return Move(seconds, chord, driven, end.noise, memory, per_m, open_sky, straight_cost, scale)
+    # Drivers who have stopped for a while often leave the way they came.
+    spare_s = max(0.0, seconds - 3 * chord / model.usual_speed)
+    turn_round = model.mid_road_turn_cost * (1 - model.parked_turn_share * spare_s / (spare_s + 60))
+    return Move(seconds, chord, driven, end.noise, end.white, memory, per_m, open_sky, straight_cost, scale, turn_round)
 
 
 @inline
@@ -61,9 +65,9 @@ def way_cost(model: Record, move: Move, way: Way) -> float:
 
 
 @inline
-def forget_drift(model: Record, state: Record, noise: float) -> None:
+def forget_drift(model: Record, state: Record, key: Record) -> None:
     """The first state of a piece knows only its own distance from its key."""
-    keep_drift(state, _see_drift(model, Drift(0.0, 0.0, 1.0, 0.0, 1.0, 0.0), state, noise))
+    keep_drift(state, _see_drift(model, Drift(0.0, 0.0, 1.0, 0.0, 1.0, 0.0), state, key.noise, key.white))
 
 
 @inline
@@ -78,7 +82,7 @@ def follow_drift(model: Record, move: Move, source: Record, target: Record) -> D
         kept**2 * source.north_north + renewed,
         model.drift_cost * kept,
     )
-    return _see_drift(model, expected, target, move.noise)
+    return _see_drift(model, expected, target, move.noise, move.white)
 
 
 @inline
@@ -88,12 +92,12 @@ def keep_drift(state: Record, drift: Drift) -> None:
 
 
 @inline
-def _see_drift(model: Record, expected: Drift, state: Record, noise: float) -> Drift:
+def _see_drift(model: Record, expected: Drift, state: Record, noise: float, white: float) -> Drift:
     """`expected.cost` is the weight of the news."""
     across_east, across_north = state.north, -state.east
     shared_east = expected.east_east * across_east + expected.east_north * across_north
     shared_north = expected.east_north * across_east + expected.north_north * across_north
-    precision = 1 / (shared_east * across_east + shared_north * across_north + model.drift_floor)
+    precision = 1 / (shared_east * across_east + shared_north * across_north + white)
     news = state.aside / noise - expected.east * across_east - expected.north * across_north
     overhang = (state.distance**2 - state.aside**2) / noise**2  # past the end of the road
     surprise = (news**2 + model.overhang_share * overhang) * precision
@@ -120,7 +124,9 @@ def _pace_cost(model: Record, move: Move, way: Way) -> float:
     reach = max(road_speed * (move.seconds + 1), min(move.chord, TOP_SPEED * (move.seconds + 1)))
     hurry = (way.length - 3 * move.noise) / (model.speeding_ratio * reach + 1) - 1
     idle = max(0.0, model.idle_share * move.seconds - way.seconds) / (move.seconds + 20)
-    return model.speeding_cost * max(0.0, hurry) + model.idle_cost * idle
+    if way.length > 1.3 * TOP_SPEED * (move.seconds + 1) + 6 * move.noise:
+        return math.inf
+    return model.speeding_cost * max(0.0, hurry) * (1 + hurry) + model.idle_cost * idle
 
 
 @inline

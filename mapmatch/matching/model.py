@@ -1,6 +1,6 @@
 """The numbers of the `route` decoder's model, the same for every map and trace.
 
-A cost is a negative log-probability, in nats. Kernels read these as one record (see roadnets.jit).
+A cost is a negative log-probability, in nats. Kernels get these as one record.
 """
 
 from typing import NamedTuple
@@ -12,73 +12,75 @@ from roadnets.arrays import Records
 
 class Model(NamedTuple):
     # Which routes drivers take
-    cost_per_s: float = 0.1
+    cost_per_s: float = 0.11
     usual_speed: float = 12.0  # m/s; a straight drive at this speed costs nothing
-    right_angle_cost: float = 0.6
-    junction_cost: float = 0.02
-    turn_power: float = 1.5
-    u_turn_cost: float = 7.0
+    right_angle_cost: float = 0.635
+    junction_cost: float = 0.0488
+    turn_power: float = 1.23
+    u_turn_cost: float = 5.15
     dead_end_turn_cost: float = 4.0
-    mid_road_turn_cost: float = 8.0
-    minor_road_cost: float = 1.5  # to enter a service road or a track
+    mid_road_turn_cost: float = 6.2
+    parked_turn_share: float = 0.7
+    minor_road_cost: float = 1.31  # to enter a service road or a track
     restricted_cost: float = 3.0
     banned_turn_cost: float = 6.0
     wrong_way_cost: float = 8.0
     wrong_way_cost_per_m: float = 0.04
 
     # How a move between two keys fits their positions and times
-    detour_m: float = 8.0  # a detour of this length costs 1 ...
-    detour_m_per_noise: float = 1.0  # ... plus this for each metre of noise
-    detour_m_per_s: float = 2.0  # ... and this for each second between the keys
+    detour_m: float = 8.04  # a detour of this length costs 1 ...
+    detour_m_per_noise: float = 0.723  # ... plus this for each metre of noise
+    detour_m_per_s: float = 1.24  # ... and this for each second between the keys
     long_move_m: float = 1500.0  # costs grow ever more slowly with moves longer than this
     shortfall_cost: float = 1.0
-    backward_cost: float = 1.0
-    drift_cost: float = 1.0
-    drift_floor: float = 0.15
-    drift_ceiling: float = 3.0
-    overhang_share: float = 0.3
-    drift_s: float = 40.0
-    speeding_cost: float = 6.0
+    backward_cost: float = 0.361
+    drift_cost: float = 0.835
+    drift_floor: float = 0.104
+    drift_jitter: float = 1.5
+    drift_ceiling: float = 3.81
+    overhang_share: float = 0.812
+    drift_s: float = 39.2
+    speeding_cost: float = 4.96
     speeding_ratio: float = 1.3
-    idle_cost: float = 2.0
-    idle_share: float = 0.6
-    odometer_cost: float = 1.0
-    open_sky_cost_per_m: float = 0.01  # outside tunnels, while the receiver is silent
+    idle_cost: float = 5.49
+    idle_share: float = 0.634
+    odometer_cost: float = 0.512
+    open_sky_cost_per_m: float = 0.0204  # outside tunnels, while the receiver is silent
 
     # What a fix says about a road
-    least_noise_m: float = 3.0  # lanes and map error
-    key_spacing_m: float = 8.0
-    key_spacing_per_noise: float = 1.2
-    memory_s: float = 5.0  # fixes closer in time share their error, and so their weight
-    most_weight: float = 1.0
-    measured_heading_deg: float = 10.0
-    track_heading_deg: float = 10.0
-    track_heading_deg_per_s: float = 3.0
+    least_noise_m: float = 5.73  # lanes and map error
+    key_spacing_m: float = 4.71
+    key_spacing_per_noise: float = 0.922
+    memory_s: float = 13.3  # fixes closer in time share their error, and so their weight
+    most_weight: float = 0.92
+    measured_heading_deg: float = 12.7
+    track_heading_deg: float = 12.3
+    track_heading_deg_per_s: float = 7.5
     track_heading_per_noise: float = 1.0
-    track_heading_per_bend: float = 0.5
+    track_heading_per_bend: float = 0.44
     radius_m: float = 20.0
     radius_per_noise: float = 4.0
     tunnel_cost: float = 4.0
 
     # Fixes that no road explains
-    outlier_start_cost: float = 4.0
-    outlier_cost: float = 9.0
-    off_road_cost: float = 7.5
-    leave_road_cost: float = 10.0  # and the same to return
+    outlier_start_cost: float = 4.55
+    outlier_cost: float = 12.0
+    off_road_cost: float = 10.5
+    leave_road_cost: float = 12.0  # and the same to return
 
     # How much of all that is searched
-    beam: float = 8.0
+    beam: float = 4.8
     wide_beam: float = 22.0
     outlier_beam: float = 1.0
     surprise: float = 7.0
     surprise_per_m: float = 0.01
-    sparse_slack: float = 0.4
+    sparse_slack: float = 0.222
     slack_s: float = 15.0
     search_speed: float = 12.0
     search_haste: float = 1.3
-    search_greed: float = 1.0
+    search_greed: float = 1.23
     wide_radius: float = 1.7
-    cost_power: float = 1.0
+    cost_power: float = 1.84
 
     # Placing fixes along the route
     acceleration: float = 1.3  # m/s per root second
@@ -94,7 +96,7 @@ class Model(NamedTuple):
 
     # Confidence
     least_doubt: float = 0.001
-    margin_offset: float = 1.0
+    margin_offset: float = 0.0
     margin_slope: float = 1.0
 
     # What the user fixed; NaN where it is estimated

@@ -36,7 +36,7 @@ def link_sources(roads: Roads, model: Record, lattice: Lattice, task: Task, star
         return
     graph = roads.graph
     for source in range(task.first_source, task.end_source):
-        _offer_source(roads, model, lattice, task, move, source)
+        _offer_source(roads, lattice, task, move, source)
     edge = settle_next(graph)
     while edge != NO_EDGE:
         if wanted & _road_bit(edge):
@@ -87,9 +87,9 @@ def _rest(roads: Roads, state: Record) -> float:
 
 
 @inline
-def _turn_round(roads: Roads, model: Record, edge: int) -> float:
+def _turn_round(roads: Roads, move: Move, edge: int) -> float:
     dearer_way_back = max(0.0, roads.traits[edge ^ 1].start_cost - roads.traits[edge].start_cost)
-    return model.mid_road_turn_cost + dearer_way_back
+    return move.turn_round_cost + dearer_way_back
 
 
 @inline
@@ -103,7 +103,7 @@ def _link_on_same_roads(roads: Roads, model: Record, lattice: Lattice, task: Tas
             advance = (_rest(roads, target) if turned else target.offset) - source.offset
             way = _part(roads, move, target.edge, abs(advance))
             if turned:
-                way = Way(way.cost + _turn_round(roads, model, source.edge), way.length, way.seconds)
+                way = Way(way.cost + _turn_round(roads, move, source.edge), way.length, way.seconds)
             elif advance < 0:  # noise, not driving: a standing car seems to slip backwards
                 way = Way(way.cost + model.backward_cost * way.length / move.noise, 0.0, 0.0)
             if has_room(lattice, 1) and _link(model, lattice, task, move, source_number, number, way):
@@ -133,14 +133,14 @@ def _aim_search(
 
 
 @inline
-def _offer_source(roads: Roads, model: Record, lattice: Lattice, task: Task, move: Move, number: int) -> None:
+def _offer_source(roads: Roads, lattice: Lattice, task: Task, move: Move, number: int) -> None:
     """An origin tells the source, and whether the car first turned round in mid-road."""
     source, origin = lattice.states[number], -1 - 2 * (number - task.first_source)
     head_start = _head_start(lattice, task, move, number)
     onward = _part(roads, move, source.edge, _rest(roads, source)).cost
     offer_turns(roads.graph, source.edge, origin, head_start + onward)
-    if head_start + model.mid_road_turn_cost + 0.5 * move.straight_cost < roads.graph.search[0].limit:
-        back = _part(roads, move, source.edge ^ 1, source.offset).cost + _turn_round(roads, model, source.edge)
+    if head_start + move.turn_round_cost + 0.5 * move.straight_cost < roads.graph.search[0].limit:
+        back = _part(roads, move, source.edge ^ 1, source.offset).cost + _turn_round(roads, move, source.edge)
         offer_turns(roads.graph, source.edge ^ 1, origin - 1, head_start + back)
 
 
@@ -171,7 +171,7 @@ def _link_by_path(
     edges, target = roads.graph.edges, lattice.states[number]
     turned = target.edge != edge
     last = _part(roads, move, edge, _rest(roads, target) if turned else target.offset)
-    cost = edges[edge].cost_so_far + last.cost + (_turn_round(roads, model, edge) if turned else 0.0)
+    cost = edges[edge].cost_so_far + last.cost + (_turn_round(roads, move, edge) if turned else 0.0)
     if fork != NO_EDGE:
         cost += edges[fork].rival_cost - edges[fork].cost_so_far
     if not cost < _cost_limit(lattice, task, move, target.own_cost):

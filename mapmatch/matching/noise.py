@@ -48,7 +48,7 @@ def find_jitter(fixes: Records, sizes: Floats) -> float:
     count = 0
     for i in range(1, len(fixes) - 1, len(fixes) // SAMPLES + 1):
         before, fix, after = fixes[i - 1], fixes[i], fixes[i + 1]
-        if 0 < after.time - before.time <= 4.5:
+        if before.time < fix.time < after.time <= before.time + 4.5:
             share = (fix.time - before.time) / (after.time - before.time)
             east = fix.x - before.x - share * (after.x - before.x)
             north = fix.y - before.y - share * (after.y - before.y)

@@ -11,12 +11,13 @@ from mapmatch.matching.fixes import FIX, Columns, read_fixes
 from mapmatch.matching.keys import KEY, make_keys
 from mapmatch.matching.lattice import Lattice
 from mapmatch.matching.leaps import undo_leaps
-from mapmatch.matching.legs import LEG, chosen_legs, cut_legs, time_legs
+from mapmatch.matching.legs import LEG, chosen_legs, cut_legs, finish_legs
 from mapmatch.matching.line import VERTEX, most_vertices, seek, trace_line
 from mapmatch.matching.noise import SAMPLES, find_jitter, guess_noise, robust_sigma, share_out_accuracy, usual_interval
-from mapmatch.matching.positions import IGNORED, find_places, write_inputs, write_place
+from mapmatch.matching.positions import find_places, write_inputs, write_place
 from mapmatch.matching.roads import Roads
-from mapmatch.matching.smoother import MEMO
+from mapmatch.matching.sensors import distrust_sensors
+from mapmatch.matching.smoother import IGNORED, MEMO
 from mapmatch.matching.status import Status
 from roadnets.arrays import Floats, Record, Records
 from roadnets.index import FOOT
@@ -33,6 +34,7 @@ class Work(NamedTuple):
     feet: Records
     sizes: Floats
     noise: float
+    jitter: float
     interval: float
 
 
@@ -47,7 +49,7 @@ def match_route(
         return np.empty(0, LEG), work.noise
     noise, tries = work.noise, 3 if math.isnan(model.given_noise_m) else 1
     while True:
-        count = make_keys(model, work.fixes, noise, work.interval, work.keys)
+        count = make_keys(model, work.fixes, noise, work.jitter, work.interval, work.keys)
         lattice = decode(roads, model, table, work.keys[: count + 1], work.feet)
         seen, tries = _noise_seen(lattice, work.keys[:count], work.sizes), tries - 1
         if tries == 0 or seen < 1.3 * noise + 2:
@@ -69,14 +71,15 @@ def prepare(roads: Roads, model: Record, columns: Columns, placed: Records, mend
     fixes, sizes = fixes[: max(count, 0)], np.empty(max(count, 10 * SAMPLES))
     keys = np.empty(len(fixes) + 1, KEY)
     if count <= 0:
-        return Work(fixes, keys, feet, sizes, NEEDS_ORDER if count else math.nan, 0.0)
+        return Work(fixes, keys, feet, sizes, NEEDS_ORDER if count else math.nan, 0.0, 0.0)
     share_out_accuracy(fixes, sizes)
     jitter, noise = find_jitter(fixes, sizes), model.given_noise_m
     if mend:
         undo_leaps(fixes, jitter)
     if math.isnan(noise):
         noise = max(guess_noise(roads.cells, fixes, feet, sizes), jitter)
-    return Work(fixes, keys, feet, sizes, noise, usual_interval(fixes, sizes))
+    distrust_sensors(fixes, noise)
+    return Work(fixes, keys, feet, sizes, noise, jitter, usual_interval(fixes, sizes))
 
 
 @step
@@ -94,7 +97,9 @@ def _mark_unexplained(lattice: Lattice, keys: Records, fixes: Records, placed: R
     for i in range(len(keys)):
         key = keys[i]
         if key.leg < 0 or lattice.states[key.chosen].seen_at != i:
-            status = Status.OFF_ROAD if key.leg < 0 else Status.OUTLIER
+            off_road_too = (i > 0 and keys[i - 1].leg < 0) or (i + 1 < len(keys) and keys[i + 1].leg < 0)
+            alone = len(keys) > 1 and key.end_fix - key.first_fix == 1 and not off_road_too
+            status = Status.OFF_ROAD if key.leg < 0 and not alone else Status.OUTLIER
             for j in range(key.first_fix, key.end_fix):
                 placed[fixes[j].row].status, fixes[j].extra_variance = status.value, IGNORED
 
@@ -126,7 +131,7 @@ def _place_pieces(
             kept,
             cut_legs(legs, first_leg, end_leg, fixes[0].along, fixes[len(fixes) - 1].along, kept),
         )
-        time_legs(legs[kept_before:kept], fixes)
+        finish_legs(legs[kept_before:kept], fixes, placed)
         first, noise_sum, noise_fixes = end, noise_sum + noise * len(fixes), noise_fixes + len(fixes)
     return kept, noise_sum / noise_fixes
 
@@ -166,4 +171,4 @@ def _write_rows(
             row.status = Status.OUTLIER.value
         write_inputs(line[cursor], fix, key, bearing, row)
         from_end = min(fix.along - start, finish - fix.along) + model.end_shift * end_error
-        row.confidence = confidence * chance_within_ends(from_end, end_error)
+        row.confidence = confidence * (chance_within_ends(from_end, end_error) if finish > start else 1.0)

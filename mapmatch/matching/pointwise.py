@@ -7,7 +7,7 @@ import numpy as np
 from mapmatch.matching.calibration import look_up_cost
 from mapmatch.matching.fixes import STANDING_SPEED, Columns, distance_between
 from mapmatch.matching.keys import angle_between, distance_scale, make_keys, measured_heading_scale
-from mapmatch.matching.legs import LEG, leg_end, measure_legs, set_leg, time_legs
+from mapmatch.matching.legs import LEG, leg_end, measure_legs, set_leg, finish_legs
 from mapmatch.matching.line import VERTEX, most_vertices, seek, trace_line
 from mapmatch.matching.pipeline import prepare
 from mapmatch.matching.positions import write_place
@@ -43,7 +43,7 @@ def find_candidates(
     model = models[0]
     work = prepare(roads, model, columns, placed, np.bool_(False))
     candidates, count = np.empty(8 * len(work.fixes) + 2 * len(work.feet), CANDIDATE), 0
-    make_keys(model, work.fixes, work.noise, work.interval, work.keys)
+    make_keys(model, work.fixes, work.noise, work.jitter, work.interval, work.keys)
     heading = 0.0
     for i in range(len(work.fixes)):
         fix, key = work.fixes[i], work.keys[work.fixes[i].key]
@@ -222,5 +222,5 @@ def _place(roads: Roads, matched: Records, legs: Records, line: Records, placed:
             write_place(
                 roads.shapes, legs, leg_line[seek(leg_line, 0, fix.along)], fix.along, placed[fix.row]
             )
-        time_legs(legs[first_leg:end_leg], matched[first:end])
+        finish_legs(legs[first_leg:end_leg], matched[first:end], placed)
         first = end

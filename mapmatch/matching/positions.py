@@ -6,11 +6,10 @@ from mapmatch.matching.keys import angle_between, distance_scale
 from mapmatch.matching.line import degrees_at, seek
 from mapmatch.matching.noise import robust_sigma, with_usual_noise
 from mapmatch.matching.roads import Shapes
-from mapmatch.matching.smoother import Errors, smooth
+from mapmatch.matching.smoother import IGNORED, Errors, smooth
 from roadnets.arrays import Floats, Record, Records
 from roadnets.jit import inline, step
 
-IGNORED = 1e12  # the variance of an outlier
 
 
 @step
@@ -35,6 +34,7 @@ def find_places(
 def write_place(shapes: Shapes, legs: Records, vertex: Record, along: float, row: Record) -> None:
     leg, ahead = legs[vertex.leg], along - vertex.along
     row.piece, row.edge, row.offset = leg.piece, leg.edge, leg.from_offset + along - leg.along
+    row.along = along
     row.lon, row.lat = degrees_at(
         shapes, vertex.point, vertex.road_along + (-ahead if leg.edge & 1 else ahead)
     )
@@ -59,6 +59,7 @@ def _start_from_keys(line: Records, keys: Records, fixes: Records) -> None:
         key = keys[fix.key]
         cursor = seek(line, cursor, key.along)
         along = key.along + (fix.x - key.x) * line[cursor].east + (fix.y - key.y) * line[cursor].north
+        along = along if fix.extra_variance < IGNORED else key.along
         fix.along = min(max(along, line[0].along), line[len(line) - 1].along)
 
 
@@ -78,7 +79,7 @@ def _measure_errors(model: Record, line: Records, fixes: Records, sizes: Floats)
         if line[cursor].two_way:
             lane_sum, lane_count = lane_sum + min(max(aside, -15.0), 15.0), lane_count + 1
         alike = line[cursor].east * line[earlier].east + line[cursor].north * line[earlier].north > 0.95
-        if i > 0 and alike and before.extra_variance < IGNORED:
+        if fix.time > before.time and alike and before.extra_variance < IGNORED:
             changes[pairs], pairs = abs(aside - _aside(line[earlier], before)), pairs + 1
             seconds += fix.time - before.time
     variance = max(with_usual_noise(robust_sigma(sizes, count), count) ** 2, 0.01)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from mapmatch.matching.events import Event, covered_distance, list_events
 from mapmatch.matching.line import route_in_degrees
 from mapmatch.matching.status import Status
 from mapmatch.scorers import checked_scores
@@ -31,13 +32,15 @@ class MatchResult:
     """Each array has one value for each row of the trace, in the trace's own order."""
 
     def __init__(
-        self, matcher: Matcher, trace: Trace, placed: Records, route: Records, noise_m: float
+        self, matcher: Matcher, trace: Trace, fused: Trace, placed: Records, route: Records, noise_m: float
     ) -> None:
-        self._matcher = matcher
-        self.placed = placed
+        self.matcher = matcher
         self.trace = trace
+        self.fused = fused
+        """What was matched: the trace itself, or the GPS/DR filter's track if it has a gyro and odometer."""
+        self.placed = placed
         self.route = route
-        """A record for each edge driven: piece, edge, from_offset, to_offset, enter_time, exit_time."""
+        """A record for each edge driven: piece, edge, from_offset, to_offset, enter_time, exit_time, ..."""
         self.noise_m = noise_m
         """The position error along each axis that the trace shows, as a standard deviation."""
 
@@ -52,7 +55,7 @@ class MatchResult:
 
     @property
     def network(self) -> Network:
-        return self._matcher.network
+        return self.matcher.network
 
     @property
     def lat(self) -> Floats:
@@ -88,12 +91,12 @@ class MatchResult:
         score, found = np.full(len(self), np.nan), self.edge >= 0
         inputs = np.column_stack([self.placed["distance"][found], self.placed["angle"][found]])
         if len(inputs):
-            score[found] = checked_scores(self._matcher.scorer, inputs.astype(np.float64))
+            score[found] = checked_scores(self.matcher.scorer, inputs.astype(np.float64))
         return score
 
     @property
     def accepted(self) -> Bools:
-        return (self.score >= self._matcher.settings.threshold) & (self.status == Status.MATCHED)
+        return (self.score >= self.matcher.settings.threshold) & (self.status == Status.MATCHED)
 
     @property
     def length_m(self) -> float:
@@ -101,15 +104,21 @@ class MatchResult:
 
     @cached_property
     def coverage(self) -> Coverage:
-        from mapmatch.matching.events import covered_distance
-
         return Coverage(np.count_nonzero(self.edge >= 0) / max(len(self), 1), covered_distance(self))
 
     def route_lines(self) -> list[Floats]:
         """A (k, 2) array of longitude and latitude for each unbroken piece of the route."""
-        lonlat, ends = route_in_degrees(self._matcher.shapes, self.route)
-        stops = ends.tolist()
-        return [lonlat[start:stop] for start, stop in zip([0, *stops], stops, strict=False)]
+        return self.lines_of(self.route)
+
+    def lines_of(self, legs: Records) -> list[Floats]:
+        """The same for a slice of `route`."""
+        lonlat, ends = route_in_degrees(self.matcher.shapes, legs)
+        return [lonlat[: ends[0]]] if len(ends) == 1 else np.split(lonlat, ends)[:-1]
+
+    @cached_property
+    def events(self) -> list[Event]:
+        """U-turns, broken rules, stops, stretches off the map and breaks, in order of time."""
+        return list_events(self)
 
     @cached_property
     def points(self) -> pd.DataFrame:

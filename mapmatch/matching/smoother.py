@@ -18,6 +18,8 @@ from roadnets.jit import inline, step
 Vector = tuple[float, float, float, float]
 Matrix = tuple[Vector, Vector, Vector, Vector]
 
+IGNORED = 1e12  # the variance of an outlier, or of a repeated row
+
 _AHEAD, _ASIDE, _SPEED = 0, 1, 2
 # What the backward pass needs of the forward one, for each fix.
 MEMO = np.dtype(
@@ -85,7 +87,7 @@ def _forward(model: Record, errors: Errors, line: Records, fixes: Records, memos
         ahead, aside = (1.0, 0.0, east, north), (0.0, 0.0, north, -east)
         seen_ahead = fix.along + (fix.x - x) * east + (fix.y - y) * north
         seen_aside = (fix.x - x) * north - (fix.y - y) * east - errors.lane * line[cursor].two_way
-        white = errors.white + fix.extra_variance
+        white = errors.white + fix.extra_variance + (IGNORED if i > 0 and seconds == 0 else 0.0)
         jump = _jump(model, state, spread, white, errors.slow, ahead, seen_ahead, aside, seen_aside)
         white += model.jump_white * jump
         state, spread = _update(state, spread, ahead, seen_ahead, white, memo, _AHEAD)
