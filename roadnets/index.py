@@ -37,7 +37,16 @@ SEGMENT = np.dtype(
 )
 # A place where a road comes nearer to the point than it does just before and after.
 FOOT = np.dtype(
-    [("x", "f8"), ("y", "f8"), ("distance", "f8"), ("along", "f8"), ("east", "f4"), ("north", "f4"), ("bearing", "f4"), ("road", "i4")],
+    [
+        ("x", "f8"),
+        ("y", "f8"),
+        ("distance", "f8"),
+        ("along", "f8"),
+        ("east", "f4"),
+        ("north", "f4"),
+        ("bearing", "f4"),
+        ("road", "i4"),
+    ],
     align=True,
 )
 

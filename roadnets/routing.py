@@ -72,7 +72,7 @@ class Graph(NamedTuple):
 def build_graph(network: Network, edge_cost: Floats, turn_cost: Floats) -> Graph:
     """An infinite cost closes an edge or a turn."""
     edges, turns = np.zeros(network.edge_count, EDGE), np.empty(len(turn_cost), TURN)
-    ends = np.column_stack([network.road_first_point[:-1], network.road_first_point[1:] - 1]).ravel()
+    ends = network.edge_start_point()
     edges["x"], edges["y"] = network.point_xy[ends].T
     edges["end_x"], edges["end_y"] = network.point_xy[ends.reshape(-1, 2)[:, ::-1].ravel()].T
     edges["cost"], edges["length"] = edge_cost, network.road_length.repeat(2)

@@ -38,7 +38,7 @@ class Matched:
     def __getstate__(self) -> dict[str, Any]:
         """The matcher stays behind; the receiver has its own."""
         for result in self.results:
-            del result._matcher
+            del result.matcher
         return vars(self)
 
 

@@ -126,7 +126,7 @@ class Batch:
             )
             self._list_bad_traces(matched)
             for result in matched.results:
-                result._matcher = self.matcher
+                result.matcher = self.matcher
                 self.on_result(result)
             yield matched.tables
         if not summary.rows:

@@ -1,8 +1,8 @@
 """Turn any scorer into a table of costs, so that kernels never see a scorer.
 
 Scores have no scale of their own, so only their order is used: the inputs with the k-th highest score get
-the k-th lowest cost of a reference likelihood. Inputs with equal scores share their mean cost. A scorer that is
-a likelihood already says so with a `cost` method, which is used as it is.
+the k-th lowest cost of a reference likelihood. Inputs with equal scores share their mean cost.
+A scorer that is a likelihood already says so with a `cost` method, which is used as it is.
 """
 
 import numpy as np

@@ -21,9 +21,7 @@ def find_margins(lattice: Lattice, keys: Records, legs: Records) -> None:
             state = lattice.states[number]
             if state.regret >= margin or number == key.chosen or state.seen_at != i:
                 continue
-            if state.edge < 0 or not _drives_road(
-                legs, first_leg, last_leg, state.edge
-            ):
+            if state.edge < 0 or not _drives_road(legs, first_leg, last_leg, state.edge):
                 margin = state.regret
         key.margin = margin
 

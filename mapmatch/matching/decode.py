@@ -1,7 +1,7 @@
 """The `route` decoder: the most likely sequence of states, one for each key.
 
 A key's layer holds an off-road state, its candidates on roads, and states that skip the key as an outlier.
-The off-road state and the best skip are never pruned, so the search cannot lose a trace. The beam is narrow;
+The off-road state and the best skip are never pruned, so the search cannot lose a trace. The beam is narrow:
 when the best path meets a surprise, the search goes back a few keys and comes through again with a wide one.
 """
 
@@ -42,6 +42,9 @@ _FAR_KEYS, _FAR_S = 100, 300.0  # when the wide beam is lost too
 _AS_EXPECTED, _SURPRISED, _LOST = 0, 1, 2
 
 
+_PROGRESS = np.dtype([("done", "i8"), ("wide_until", "i8"), ("far_until", "i8")], align=True)
+
+
 class Decoding(NamedTuple):
     keys: Records  # with one to spare at the end
     table: Floats
@@ -52,45 +55,55 @@ class Decoding(NamedTuple):
 @allocating
 def decode(roads: Roads, model: Record, table: Floats, keys: Records, feet: Records) -> Lattice:
     """Set each key's `chosen` state."""
-    size = 6 * len(keys) + 2 * SPARE
+    size = 5 * len(keys) + 2 * SPARE
     states, links, path_edges = np.empty(size, STATE), np.empty(size, LINK), np.empty(4 * size, np.int32)
-    lattice, job = Lattice(states, links, path_edges, np.zeros(1, USED)), Decoding(keys, table, feet, np.empty(SPARE, np.int64))
+    used, progress = np.empty(1, USED), np.empty(1, _PROGRESS)
+    job = Decoding(keys, table, feet, np.empty(SPARE, np.int64))
     keys[0].first_state = keys[0].first_link = keys[0].first_path_edge = 0
-    done, wide_until, far_until = np.int64(0), np.int64(-1), np.int64(-1)
-    while True:
-        done, wide_until, far_until = _advance(roads, model, job, lattice, done, wide_until, far_until)
-        if done == len(keys) - 1:
-            break
-        lattice = Lattice(doubled(lattice.states), doubled(lattice.links), doubled(lattice.path_edges), lattice.used)
-    state = find_regrets(lattice, keys[done - 1].first_state)
-    for i in range(done - 1, -1, -1):
-        keys[i].chosen, state = state, lattice.states[state].previous
+    progress[0].done, progress[0].wide_until, progress[0].far_until = 0, -1, -1
+    while not _advance(roads, model, job, Lattice(states, links, path_edges, used), progress[0]):
+        states, links, path_edges = doubled(states), doubled(links), doubled(path_edges)
+    lattice = Lattice(states, links, path_edges, used)
+    state = find_regrets(lattice, keys[len(keys) - 2].first_state)
+    for i in range(len(keys) - 2, -1, -1):
+        keys[i].chosen, state = state, states[state].previous
     return lattice
 
 
 @step
-def _advance(roads: Roads, model: Record, job: Decoding, lattice: Lattice, done: int, wide_until: int, far_until: int) -> tuple[int, int, int]:
-    """Build layers until all are done or the lattice is full."""
+def _advance(roads: Roads, model: Record, job: Decoding, lattice: Lattice, progress: Record) -> bool:
+    """Build layers until all are done, which is true, or the lattice is full."""
     keys, used = job.keys, lattice.used[0]
-    while done < len(keys) - 1:
-        key, following, wide = keys[done], keys[done + 1], done <= wide_until
+    while progress.done < len(keys) - 1:
+        key, following = keys[progress.done], keys[progress.done + 1]
         used.states, used.links, used.path_edges = key.first_state, key.first_link, key.first_path_edge
         used.best, used.starved = math.inf, False
         if used.states + SPARE > len(lattice.states) or not has_room(lattice, 0):
-            break
-        outcome = _build_layer(roads, model, job, lattice, done, wide)
+            return False
+        outcome = _build_layer(
+            roads, model, job, lattice, progress.done, progress.done <= progress.wide_until
+        )
         if used.starved:
-            break
-        following.first_state, following.first_link, following.first_path_edge = used.states, used.links, used.path_edges
-        resume = done + 1
-        if outcome != _AS_EXPECTED and not wide:
-            resume = _rewind(keys, done, max(wide_until + 1, done - _REWIND_KEYS), _REWIND_S)
-        elif outcome == _LOST and done > far_until:
-            resume, far_until = _rewind(keys, done, max(far_until + 1, done - _FAR_KEYS), _FAR_S), done + _REWIND_KEYS
-        if outcome != _AS_EXPECTED:
-            wide_until = max(wide_until, done + 1)
-        done = resume
-    return done, wide_until, far_until
+            return False
+        following.first_state, following.first_link = used.states, used.links
+        following.first_path_edge = used.path_edges
+        _move_on(keys, progress, outcome)
+    return True
+
+
+@inline
+def _move_on(keys: Records, progress: Record, outcome: int) -> None:
+    """To the next key, or back. No key is built more than three times."""
+    done = progress.done
+    progress.done += 1
+    if outcome == _AS_EXPECTED:
+        return
+    if done > progress.wide_until:
+        progress.done = _rewind(keys, done, max(progress.wide_until + 1, done - _REWIND_KEYS), _REWIND_S)
+    elif outcome == _LOST and done > progress.far_until:
+        progress.done = _rewind(keys, done, max(progress.far_until + 1, done - _FAR_KEYS), _FAR_S)
+        progress.far_until = done
+    progress.wide_until = max(progress.wide_until, done + 1)
 
 
 @inline
@@ -102,13 +115,22 @@ def _rewind(keys: Records, surprise: int, earliest: int, seconds: float) -> int:
 
 
 @inline
-def _build_layer(roads: Roads, model: Record, job: Decoding, lattice: Lattice, number: int, wide: bool) -> int:
-    """Lost if the best path breaks here; surprised if it skips the key, or rises in cost more than it should."""
-    key, earlier, states, used = job.keys[number], job.keys[max(number - 1, 0)], lattice.states, lattice.used[0]
+def _build_layer(
+    roads: Roads, model: Record, job: Decoding, lattice: Lattice, number: int, wide: bool
+) -> int:
+    """Lost if the best path breaks here; surprised if it skips the key, or its cost rises too much."""
+    key, earlier, states, used = (
+        job.keys[number],
+        job.keys[max(number - 1, 0)],
+        lattice.states,
+        lattice.used[0],
+    )
     first, before, beam = key.first_state, earlier.first_state, model.wide_beam if wide else model.beam
     off_road = states[add_state(lattice, model.off_road_cost * key.weight)]
     off_road.edge, off_road.seen_at, off_road.joined = NO_EDGE, number, False
-    _add_candidates(roads, model, job, lattice, number, wide, wide or _any_wrong_way(roads, lattice, before, first))
+    _add_candidates(
+        roads, model, job, lattice, number, wide, wide or _any_wrong_way(roads, lattice, before, first)
+    )
     source, cost, expected, was_on_road = START, 0.0, model.surprise, False
     if number > 0:
         best = cheapest_state(lattice, before, first)
@@ -116,7 +138,11 @@ def _build_layer(roads: Roads, model: Record, job: Decoding, lattice: Lattice, n
         was_on_road = best != before
         leaves = states[best].total + model.leave_road_cost < states[before].total
         source, cost = (best, model.leave_road_cost) if leaves else (before, 0.0)
-        ceiling = states[source].total + cost + model.leave_road_cost + model.beam if wide else expected + model.beam / 2
+        ceiling = (
+            states[source].total + cost + model.leave_road_cost + model.beam
+            if wide
+            else expected + model.beam / 2
+        )
         _link_by_road(roads, model, job.keys, lattice, number, wide, ceiling, states[best].total)
     add_link(lattice, source, first, cost if number else model.leave_road_cost / 2)
     _link_afresh(roads, model, lattice, key, source, cost + (model.leave_road_cost if number else 0.0), beam)
@@ -142,7 +168,10 @@ def _add_candidates(
 ) -> None:
     key, radius = job.keys[number], model.given_radius_m
     if math.isnan(radius):
-        radius = min((model.radius_m + model.radius_per_noise * key.noise) * (model.wide_radius if wide else 1.0), MAX_RADIUS_M)
+        radius = min(
+            (model.radius_m + model.radius_per_noise * key.noise) * (model.wide_radius if wide else 1.0),
+            MAX_RADIUS_M,
+        )
     for i in range(find_feet(roads.cells, key.x, key.y, radius, job.feet)):
         foot = job.feet[i]
         forward_angle = angle_between(key.heading, foot.bearing)
@@ -155,15 +184,29 @@ def _add_candidates(
             cost = look_up_cost(job.table, foot.distance * distance_scale(key.noise), angle)
             if traits.tunnel and not key.dead_reckoned:
                 cost += model.tunnel_cost
-            state, along = lattice.states[add_state(lattice, cost * key.weight)], min(foot.along, traits.length)
-            state.edge, state.offset, state.seen_at = edge, traits.length - along if backward else along, number
+            state, along = (
+                lattice.states[add_state(lattice, cost * key.weight)],
+                min(foot.along, traits.length),
+            )
+            state.edge, state.offset, state.seen_at = (
+                edge,
+                traits.length - along if backward else along,
+                number,
+            )
             state.distance, state.east, state.north = foot.distance, foot.east, foot.north
             state.aside = (key.x - foot.x) * foot.north - (key.y - foot.y) * foot.east
 
 
 @inline
 def _link_by_road(
-    roads: Roads, model: Record, keys: Records, lattice: Lattice, number: int, wide: bool, ceiling: float, base: float
+    roads: Roads,
+    model: Record,
+    keys: Records,
+    lattice: Lattice,
+    number: int,
+    wide: bool,
+    ceiling: float,
+    base: float,
 ) -> None:
     """Sources are taken in runs that were seen at the same key."""
     states, key = lattice.states, keys[number]
@@ -172,9 +215,10 @@ def _link_by_road(
         seen_at, end = states[first].seen_at, first + 1
         while end < key.first_state and states[end].seen_at == seen_at:
             end += 1
-        # Where keys are far apart in time, a little cost buys a long detour, and the search would be vast.
+        # Between sparse keys a little cost buys a long detour, and the search would be vast.
         slack = (model.wide_beam if wide else model.beam) * (
-            model.sparse_slack + (1 - model.sparse_slack) / (1 + ((key.time - keys[seen_at].time) / model.slack_s) ** 2)
+            model.sparse_slack
+            + (1 - model.sparse_slack) / (1 + ((key.time - keys[seen_at].time) / model.slack_s) ** 2)
         )
         if seen_at != number - 1:
             slack = min(slack, model.outlier_beam)
@@ -201,7 +245,9 @@ def _add_skips(model: Record, lattice: Lattice, key: Record, before: int, number
 
 
 @inline
-def _link_afresh(roads: Roads, model: Record, lattice: Lattice, key: Record, source: int, cost: float, beam: float) -> None:
+def _link_afresh(
+    roads: Roads, model: Record, lattice: Lattice, key: Record, source: int, cost: float, beam: float
+) -> None:
     """Start a new piece of route at any candidate."""
     total, used = cost + (0.0 if source == START else lattice.states[source].total), lattice.used[0]
     if total > used.best + beam:

@@ -44,7 +44,9 @@ def flag_legs(network: Network, legs: Records) -> LegFlags:
     banned = np.zeros(len(legs), bool)
     turn, end_turn = network.edge_first_turn[before], network.edge_first_turn[before + 1]
     while (asking := np.flatnonzero(through_node & (turn < end_turn))).size:
-        banned[asking] |= network.turn_banned[turn[asking]] & (network.turn_to_edge[turn[asking]] == edge[asking])
+        banned[asking] |= network.turn_banned[turn[asking]] & (
+            network.turn_to_edge[turn[asking]] == edge[asking]
+        )
         turn = turn + 1
     return LegFlags(u_turn, ~network.edge_allowed[edge], banned, network.road_restricted[edge >> 1])
 

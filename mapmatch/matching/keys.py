@@ -42,7 +42,9 @@ KEY = np.dtype(
 
 
 @step
-def make_keys(model: Record, fixes: Records, noise: float, jitter: float, interval: float, keys: Records) -> int:
+def make_keys(
+    model: Record, fixes: Records, noise: float, jitter: float, interval: float, keys: Records
+) -> int:
     """Fill `keys` and return their number. The first and last fixes are keys of their own."""
     noise = math.hypot(noise, model.least_noise_m)
     spacing = model.key_spacing_m + model.key_spacing_per_noise * noise
@@ -53,7 +55,9 @@ def make_keys(model: Record, fixes: Records, noise: float, jitter: float, interv
         _gather(fixes, first, spacing, silence, key)
         key.after_silence = first > 0 and fixes[first].time - fixes[first - 1].time > silence
         odometer = _average(fixes, key, count, noise, odometer)
-        key.white = model.drift_floor + model.drift_jitter * (jitter / key.noise) ** 2 / min(key.end_fix - first, 4)
+        key.white = model.drift_floor + model.drift_jitter * (jitter / key.noise) ** 2 / min(
+            key.end_fix - first, 4
+        )
         count, first = count + 1, key.end_fix
     for i in range(count):
         before, key, after = keys[max(i - 1, 0)], keys[i], keys[min(i + 1, count - 1)]

@@ -64,7 +64,7 @@ def measure_legs(traits: Records, legs: Records) -> None:
 
 @step
 def cut_legs(legs: Records, first: int, end: int, start: float, finish: float, kept: int) -> int:
-    """Move what lies between two `along`s of one piece to `legs[kept:]`, and return the new `kept`."""
+    """Move what lies between two `along`s of one piece to `legs[kept:]`. Return the new `kept`."""
     while first + 1 < end and leg_end(legs[first]) < start:
         first += 1
     while end - 1 > first and legs[end - 1].along > finish:
@@ -87,7 +87,9 @@ def finish_legs(legs: Records, fixes: Records, placed: Records) -> None:
         while i + 1 < len(fixes) and fixes[i + 1].along <= end:
             i += 1
             confidence += placed[fixes[i].row].confidence
-        around = min(placed[fixes[i].row].confidence, placed[fixes[min(i + 1, len(fixes) - 1)].row].confidence)
+        around = min(
+            placed[fixes[i].row].confidence, placed[fixes[min(i + 1, len(fixes) - 1)].row].confidence
+        )
         leg.confidence = confidence / (i - first) if i > first else around
         time = fixes[i].time
         if i + 1 < len(fixes):

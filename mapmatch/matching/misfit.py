@@ -8,7 +8,6 @@ from roadnets.arrays import Record
 from roadnets.jit import inline
 
 
-
 class Move(NamedTuple):
     """What all the ways from one key to a later one share."""
 
@@ -53,7 +52,19 @@ def plan_move(model: Record, start: Record, end: Record) -> Move:
     # Drivers who have stopped for a while often leave the way they came.
     spare_s = max(0.0, seconds - 3 * chord / model.usual_speed)
     turn_round = model.mid_road_turn_cost * (1 - model.parked_turn_share * spare_s / (spare_s + 60))
-    return Move(seconds, chord, driven, end.noise, end.white, memory, per_m, open_sky, straight_cost, scale, turn_round)
+    return Move(
+        seconds,
+        chord,
+        driven,
+        end.noise,
+        end.white,
+        memory,
+        per_m,
+        open_sky,
+        straight_cost,
+        scale,
+        turn_round,
+    )
 
 
 @inline
@@ -88,7 +99,11 @@ def follow_drift(model: Record, move: Move, source: Record, target: Record) -> D
 @inline
 def keep_drift(state: Record, drift: Drift) -> None:
     state.error_east, state.error_north = drift.east, drift.north
-    state.east_east, state.east_north, state.north_north = drift.east_east, drift.east_north, drift.north_north
+    state.east_east, state.east_north, state.north_north = (
+        drift.east_east,
+        drift.east_north,
+        drift.north_north,
+    )
 
 
 @inline

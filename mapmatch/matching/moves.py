@@ -28,7 +28,9 @@ class Task(NamedTuple):
 
 
 @step
-def link_sources(roads: Roads, model: Record, lattice: Lattice, task: Task, start: Record, key: Record) -> None:
+def link_sources(
+    roads: Roads, model: Record, lattice: Lattice, task: Task, start: Record, key: Record
+) -> None:
     move = plan_move(model, start, key)
     _link_on_same_roads(roads, model, lattice, task, move)
     wanted, least_own_cost = _aim_search(roads, model, lattice, task, move, key)
@@ -167,7 +169,7 @@ def _step_back(roads: Roads, edge: int, fork: int) -> tuple[int, int]:
 def _link_by_path(
     roads: Roads, model: Record, lattice: Lattice, task: Task, move: Move, number: int, edge: int, fork: int
 ) -> None:
-    """The search reached `edge`: the target is on it, or the car turns round on it to face the target's way."""
+    """The search reached `edge`: the target is on it, or on its opposite after a U-turn."""
     edges, target = roads.graph.edges, lattice.states[number]
     turned = target.edge != edge
     last = _part(roads, move, edge, _rest(roads, target) if turned else target.offset)
@@ -202,7 +204,9 @@ def _reserve_path(lattice: Lattice, target: Record, count: int) -> None:
 
 
 @inline
-def _link(model: Record, lattice: Lattice, task: Task, move: Move, source: int, target: int, way: Way) -> bool:
+def _link(
+    model: Record, lattice: Lattice, task: Task, move: Move, source: int, target: int, way: Way
+) -> bool:
     limit = _cost_limit(lattice, task, move, lattice.states[target].own_cost)
     if not _head_start(lattice, task, move, source) + way.cost < limit:
         return False

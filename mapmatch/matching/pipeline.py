@@ -13,7 +13,14 @@ from mapmatch.matching.lattice import Lattice
 from mapmatch.matching.leaps import undo_leaps
 from mapmatch.matching.legs import LEG, chosen_legs, cut_legs, finish_legs
 from mapmatch.matching.line import VERTEX, most_vertices, seek, trace_line
-from mapmatch.matching.noise import SAMPLES, find_jitter, guess_noise, robust_sigma, share_out_accuracy, usual_interval
+from mapmatch.matching.noise import (
+    SAMPLES,
+    find_jitter,
+    guess_noise,
+    robust_sigma,
+    share_out_accuracy,
+    usual_interval,
+)
 from mapmatch.matching.positions import find_places, write_inputs, write_place
 from mapmatch.matching.roads import Roads
 from mapmatch.matching.sensors import distrust_sensors
@@ -44,9 +51,10 @@ def match_route(
 ) -> tuple[Records, float]:
     """Fill `placed`, and return the legs and the noise."""
     model = models[0]
-    work = prepare(roads, model, columns, placed, np.bool_(True))
+    work = prepare(roads, model, columns, placed)
     if not len(work.fixes):
         return np.empty(0, LEG), work.noise
+    undo_leaps(work.fixes, work.jitter)
     noise, tries = work.noise, 3 if math.isnan(model.given_noise_m) else 1
     while True:
         count = make_keys(model, work.fixes, noise, work.jitter, work.interval, work.keys)
@@ -65,7 +73,7 @@ def match_route(
 
 
 @allocating
-def prepare(roads: Roads, model: Record, columns: Columns, placed: Records, mend: bool) -> Work:
+def prepare(roads: Roads, model: Record, columns: Columns, placed: Records) -> Work:
     fixes, feet = np.empty(len(placed), FIX), np.empty(MAX_FEET, FOOT)
     count = read_fixes(roads.frame, columns, fixes, placed)
     fixes, sizes = fixes[: max(count, 0)], np.empty(max(count, 10 * SAMPLES))
@@ -74,8 +82,6 @@ def prepare(roads: Roads, model: Record, columns: Columns, placed: Records, mend
         return Work(fixes, keys, feet, sizes, NEEDS_ORDER if count else math.nan, 0.0, 0.0)
     share_out_accuracy(fixes, sizes)
     jitter, noise = find_jitter(fixes, sizes), model.given_noise_m
-    if mend:
-        undo_leaps(fixes, jitter)
     if math.isnan(noise):
         noise = max(guess_noise(roads.cells, fixes, feet, sizes), jitter)
     distrust_sensors(fixes, noise)

@@ -7,7 +7,7 @@ import numpy as np
 from mapmatch.matching.calibration import look_up_cost
 from mapmatch.matching.fixes import STANDING_SPEED, Columns, distance_between
 from mapmatch.matching.keys import angle_between, distance_scale, make_keys, measured_heading_scale
-from mapmatch.matching.legs import LEG, leg_end, measure_legs, set_leg, finish_legs
+from mapmatch.matching.legs import LEG, finish_legs, leg_end, measure_legs, set_leg
 from mapmatch.matching.line import VERTEX, most_vertices, seek, trace_line
 from mapmatch.matching.pipeline import prepare
 from mapmatch.matching.positions import write_place
@@ -41,7 +41,7 @@ def find_candidates(
 ) -> tuple[Records, Records, float]:
     """Every allowed edge near every fix; the fixes; and the noise."""
     model = models[0]
-    work = prepare(roads, model, columns, placed, np.bool_(False))
+    work = prepare(roads, model, columns, placed)
     candidates, count = np.empty(8 * len(work.fixes) + 2 * len(work.feet), CANDIDATE), 0
     make_keys(model, work.fixes, work.noise, work.jitter, work.interval, work.keys)
     heading = 0.0

@@ -11,7 +11,6 @@ from roadnets.arrays import Floats, Record, Records
 from roadnets.jit import inline, step
 
 
-
 @step
 def find_places(
     model: Record, line: Records, keys: Records, fixes: Records, memos: Records, sizes: Floats
@@ -86,7 +85,9 @@ def _measure_errors(model: Record, line: Records, fixes: Records, sizes: Floats)
     kept = 1 - robust_sigma(changes, pairs) ** 2 / (2 * variance)
     slow_share = kept * math.exp(min(seconds / max(pairs, 1) / model.bias_s, 1.0))
     slow_share = (min(max(slow_share, 0.0), 0.99) * pairs + 0.7 * 4) / (pairs + 4)
-    independent = min(lane_count, (fixes[len(fixes) - 1].time - fixes[0].time) / model.bias_s * lane_count / max(count, 1))
+    independent = min(
+        lane_count, (fixes[len(fixes) - 1].time - fixes[0].time) / model.bias_s * lane_count / max(count, 1)
+    )
     lane = lane_sum / max(lane_count, 1) * independent / (independent + variance / 3)
     variance = max(variance - lane**2 * lane_count / max(count, 1), variance / 2)
     return Errors(variance * slow_share, variance * (1 - slow_share), lane)

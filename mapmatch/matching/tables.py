@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
+from mapmatch.matching.events import flag_legs
 from mapmatch.matching.status import Status
 from mapmatch.traces.arrow import as_column, beside, extra_columns, labels
 from mapmatch.traces.trace import sensor_columns
@@ -64,7 +65,7 @@ def points_of(results: Sequence[MatchResult]) -> pa.Table:
 def edges_of(results: Sequence[MatchResult], with_lines: bool = False) -> pa.Table:
     network, legs = results[0].network, _joined([result.route for result in results])
     trace_id, trip = _owners(results, (len(result.route) for result in results))
-    edge = legs["edge"]
+    edge, flags = legs["edge"], flag_legs(network, legs)
     used_names, name = np.unique(network.road_name[edge >> 1], return_inverse=True)
     columns = {
         "trace_id": trace_id,
@@ -74,6 +75,8 @@ def edges_of(results: Sequence[MatchResult], with_lines: bool = False) -> pa.Tab
         "enter_time": legs["enter_time"],
         "exit_time": legs["exit_time"],
         "direction": labels(["forward", "backward"], edge & 1),
+        "confidence": legs["confidence"].astype(np.float64),
+        **flags._asdict(),
         "trip_index": trip,
         "piece": legs["piece"],
         "from_node": network.node_id[network.edge_start_node[edge]],
@@ -91,8 +94,7 @@ def routes_of(results: Sequence[MatchResult]) -> pa.Table:
     """One row for each unbroken piece of route. `line` lists its longitudes and latitudes in turn."""
     legs = _joined([result.route for result in results])
     owner = np.arange(len(results)).repeat([len(result.route) for result in results])
-    starts_piece = (np.diff(owner, prepend=-1) != 0) | (np.diff(legs["piece"], prepend=-1) != 0)
-    piece, first = np.cumsum(starts_piece) - 1, np.flatnonzero(starts_piece)
+    piece, first = np.cumsum(legs["starts_piece"]) - 1, np.flatnonzero(legs["starts_piece"])
     trace_id, trip = _owners(results, np.bincount(owner[first], minlength=len(results)))
     columns = {
         "trace_id": trace_id,
@@ -113,10 +115,9 @@ def line_points(lines: pa.Array) -> tuple[Floats, Ints]:
 
 
 def _lines(any_result: MatchResult, legs: Records, piece: Ints) -> pa.Array:
-    whole = copy.copy(any_result)
-    whole.route = legs.copy()
-    whole.route["piece"] = piece
-    lines = whole.route_lines()
+    legs = legs.copy()
+    legs["piece"] = piece
+    lines = any_result.lines_of(legs)
     bounds = np.cumsum([0, *(line.size for line in lines)])
     return pa.ListArray.from_arrays(
         bounds.astype(np.int32), np.concatenate([np.empty((0, 2)), *lines]).ravel()

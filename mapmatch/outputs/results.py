@@ -47,7 +47,7 @@ def write_results(folder: str | Path, results: Iterable[MatchResult], formats: C
     """
 
     def parts() -> Iterable[Tables]:
-        for _, of_one_matcher in groupby(results, lambda result: id(result._matcher)):
+        for _, of_one_matcher in groupby(results, lambda result: id(result.matcher)):
             for group in grouped(of_one_matcher, _FIXES_AT_ONCE):
                 tables, traces = Tables.of(group, formats), [result.trace for result in group]
                 if any(trace.extra is not None for trace in traces):

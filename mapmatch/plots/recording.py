@@ -73,7 +73,7 @@ class Recorder:
         if not self._entries:
             raise InputError("There is nothing to draw: no trace was given.")
         results = [entry.result for entry in self._entries]
-        matcher, frame = results[0]._matcher, results[0].network.frame
+        matcher, frame = results[0].matcher, results[0].network.frame
         fixes = _fixes(self._entries, frame)
         true_routes = [[] if entry.truth is None else [_true_line(entry.truth)] for entry in self._entries]
         scene = Scene(

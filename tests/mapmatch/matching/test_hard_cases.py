@@ -212,7 +212,9 @@ def test_a_stretch_off_the_map_is_a_state_of_its_own(seed):
 
 
 def test_an_unmapped_short_cut_is_not_replaced_by_the_long_way_round(seed):
-    network = from_lines([[(-300, 0), (0, 0)], [(0, 0), (0, 200), (600, 200), (600, 0)], [(600, 0), (900, 0)]])
+    network = from_lines(
+        [[(-300, 0), (0, 0)], [(0, 0), (0, 200), (600, 200), (600, 0)], [(600, 0), (900, 0)]]
+    )
     result = match(network, noisy(along([(-300, 0), (900, 0)]), seed))
     assert ways(result, least_m=25) == [1, 3]
     assert len(events(result, "off_road")) == 1
