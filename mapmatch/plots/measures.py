@@ -35,7 +35,7 @@ class Measure(NamedTuple):
 
 MEASURES = {
     "match_rate": Measure("Match rate", "%"),
-    "same_edge_rate": Measure("On the very edge", "%"),
+    "same_edge_rate": Measure("On the true edge", "%"),
     "outage_match_rate": Measure("Match rate in outages", "%"),
     "accepted_rate": Measure("Accepted", "%"),
     "accepted_accuracy": Measure("Accuracy when accepted", "%"),

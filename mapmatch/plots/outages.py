@@ -12,11 +12,11 @@ from roadnets.arrays import Floats, Records
 if TYPE_CHECKING:
     from mapmatch.matching.result import MatchResult
 
-OUTAGE_INTERVALS = 1.5  # a longer wait for satellites than so many usual intervals is an outage
+OUTAGE_INTERVALS = 2.5  # a longer wait for satellites than so many usual intervals is an outage
 
 
 def keep_long_outages(fixes: Records) -> None:
-    """Rows that a faster sensor adds between two fixes of one trace are no outage."""
+    """In one trace, a single lost fix is no outage, nor are the rows that a faster sensor adds."""
     fix_times = fixes["time"][~fixes["outage"]]
     intervals = np.diff(np.unique(fix_times[np.isfinite(fix_times)]))
     if len(intervals) < 2:

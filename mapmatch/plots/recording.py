@@ -87,7 +87,7 @@ class Recorder:
             true_routes=_lines(true_routes, frame),
             outages=_outages(fixes, results),
             basemap=basemap_of(matcher.network, fixes["xy"]),
-            fused=any(result.trace.dead_reckoned is not None for result in results),
+            fused=any(map(_is_fused, self._entries)),
             all_traces=self._all_traces,
             all_fixes=self._all_fixes,
         )
@@ -151,7 +151,7 @@ def _outages(fixes: Records, results: Sequence[MatchResult]) -> Lines:
 
 def _compare(entry: _Entry, frame: Frame, fixes: Records) -> None:
     """Fill one trace's truth fields, in the order of its rows."""
-    for name in ("true_xy", *ESTIMATES):
+    for name in ("true_xy", "gnss_xy", *ESTIMATES):
         fixes[name] = np.nan
     if (truth := entry.truth) is None:
         return
@@ -162,12 +162,18 @@ def _compare(entry: _Entry, frame: Frame, fixes: Records) -> None:
     on_road = getattr(truth, "road_lon", truth.lon), getattr(truth, "road_lat", truth.lat)
     fixes["true_xy"] = _at(time, truth.time, frame.to_xy(*on_road))
     fixes["matched_m"] = np.hypot(*(fixes["matched_xy"] - fixes["true_xy"]).T)
-    fused = entry.gnss is not None or entry.result.trace.dead_reckoned is not None
-    fixes["fused_m" if fused else "gnss_m"] = np.hypot(*(fixes["xy"] - car).T)
+    fixes["fused_m" if _is_fused(entry) else "gnss_m"] = np.hypot(*(fixes["xy"] - car).T)
     for name, trace in ("gnss_m", entry.gnss), ("dr_m", entry.dead_reckoning):
         if trace is not None and trace.time is not None:
-            fixes[name] = np.hypot(*(_at(time, trace.time, frame.to_xy(trace.lon, trace.lat)) - car).T)
+            xy = _at(time, trace.time, frame.to_xy(trace.lon, trace.lat))
+            fixes[name] = np.hypot(*(xy - car).T)
+            if trace is entry.gnss:
+                fixes["gnss_xy"] = xy
     fixes["wrong"] = _strayed(fixes, truth, frame) if entry.wrong is None else entry.wrong
+
+
+def _is_fused(entry: _Entry) -> bool:
+    return entry.gnss is not None or entry.result.trace.dead_reckoned is not None
 
 
 def _strayed(fixes: Records, truth: Any, frame: Frame) -> Bools:
@@ -184,6 +190,8 @@ def _strayed(fixes: Records, truth: Any, frame: Frame) -> Bools:
 
 
 def _at(time: Floats, known_time: Floats, known_xy: Floats) -> Floats:
+    if np.array_equal(time, known_time):
+        return known_xy
     order = np.argsort(known_time, kind="stable")
     known_time = np.asarray(known_time)[order]
     return np.column_stack([np.interp(time, known_time, axis, np.nan, np.nan) for axis in known_xy[order].T])

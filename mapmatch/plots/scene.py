@@ -28,7 +28,12 @@ FIX_FIELDS: list[Any] = [
 ]
 # Positions that the truth can be compared with, by the field that holds their error in metres.
 ESTIMATES = {"gnss_m": "GNSS", "dr_m": "Dead reckoning", "fused_m": "Fused", "matched_m": "Matched"}
-TRUTH_FIELDS: list[Any] = [("true_xy", "f4", 2), ("wrong", "?"), *((name, "f4") for name in ESTIMATES)]
+TRUTH_FIELDS: list[Any] = [
+    ("true_xy", "f4", 2),
+    ("gnss_xy", "f4", 2),  # the raw fix, where `xy` is a fused one
+    ("wrong", "?"),
+    *((name, "f4") for name in ESTIMATES),
+]
 ROAD = np.dtype([("class", "u1"), ("tunnel", "?"), ("name", "i4")])
 DETAIL = np.dtype([("fix", "i4"), ("way", "i4")])
 RIVAL = np.dtype(
@@ -130,8 +135,12 @@ class Scene:
 
     @cached_property
     def places(self) -> Floats:
-        """Where to look for each fix: on its road if it has one."""
-        return np.where(self.placed[:, None], self.fixes["matched_xy"], self.fixes["xy"])
+        """Where to look for each fix: on its road, or as measured, or else where the car was."""
+        places = np.where(self.placed[:, None], self.fixes["matched_xy"], self.fixes["xy"])
+        if self.has_truth:
+            missed = self.wrong & ~self.placed & ~self.located
+            places[missed] = self.fixes["true_xy"][missed]
+        return places
 
     def extent(self, trace: int | None = None) -> Box:
         """The routes and the fixes near them. A wild fix must not shrink all else to a dot."""

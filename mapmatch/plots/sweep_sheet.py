@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from mapmatch.plots import palette
 from mapmatch.plots.measures import measure_of, present, values_of
 from mapmatch.plots.style import LABEL_SIZE, counted, literal, new_figure
-from mapmatch.plots.sweep_table import Sweep
+from mapmatch.plots.sweep_table import LEAST_ACCEPTED, Sweep, accepts_too_few
 from mapmatch.plots.sweeps import (
     MOST_CURVES,
     THRESHOLD,
@@ -108,6 +108,8 @@ def _headline(sweep: Sweep, any_result: bool) -> list[str]:
     remarks = ["Panels show held-out drives."] if sweep.tuning else []
     if present(sweep.held_out, [f"{metric}_low"]):
         remarks.append("Bands and ranges are 95% intervals, resampled by drive.")
+    if THRESHOLD in sweep.keys and any(map(accepts_too_few, sweep.held_out)):
+        remarks.append(f"Accuracy is left blank where under {LEAST_ACCEPTED:.0%} is accepted.")
     if failed := {tuple(row.get(key) for key in sweep.keys) for row in sweep.table if row.get("error")}:
         remarks.append(f"{counted(len(failed), 'point')} failed.")
     return [*lines, " ".join(remarks)]

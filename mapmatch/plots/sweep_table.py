@@ -16,6 +16,7 @@ from roadnets.errors import InputError
 SWEEP_FILE = "pictures.json"
 VERSION = 1
 HELD_OUT = "test"
+LEAST_ACCEPTED = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,17 +43,23 @@ class Sweep:
         return [{name: _plain(value) for name, value in row.items()} for row in rows_of(self.rows)]
 
     @cached_property
+    def drawn(self) -> list[dict[str, Any]]:
+        """Without the accuracy of a mere handful of accepted fixes, which would set the scale."""
+        blank = dict.fromkeys(f"accepted_accuracy{end}" for end in ("", "_low", "_high"))
+        return [row | blank if accepts_too_few(row) else row for row in self.table]
+
+    @cached_property
     def chosen(self) -> dict[str, Any]:
         return {key: _plain(value) for key, value in (self.best or {}).items()}
 
     @cached_property
     def held_out(self) -> list[dict[str, Any]]:
         """The rows to report: all of them, where the table has no split."""
-        return [row for row in self.table if row.get("split") == HELD_OUT] or self.table
+        return [row for row in self.drawn if row.get("split") == HELD_OUT] or self.drawn
 
     @cached_property
     def tuning(self) -> list[dict[str, Any]]:
-        return [] if self.held_out is self.table else [r for r in self.table if r.get("split") != HELD_OUT]
+        return [] if self.held_out is self.drawn else [r for r in self.drawn if r.get("split") != HELD_OUT]
 
     @cached_property
     def varied(self) -> list[str]:
@@ -95,6 +102,10 @@ def load_sweep(folder: str | PathLike[str]) -> Sweep:
         raise InputError(f"Cannot read {file}: {error.strerror}.") from None
     except (ValueError, KeyError, TypeError):
         raise damaged(file) from None
+
+
+def accepts_too_few(row: Mapping[str, Any]) -> bool:
+    return is_number(row.get("accepted_rate")) and row["accepted_rate"] < LEAST_ACCEPTED
 
 
 def is_number(value: Any) -> bool:

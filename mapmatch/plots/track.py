@@ -16,6 +16,7 @@ from mapmatch.plots.trouble import Place, worst_places
 from roadnets.arrays import Bools, Floats, Ints
 
 MOST_FIXES, MOST_MARKS, MOST_TIES = 20_000, 1_500, 600
+CROWDED = 0.6  # a scale of marks, under which there is no room for detail
 
 
 class Mark(NamedTuple):
@@ -36,16 +37,19 @@ class Mark(NamedTuple):
 
 
 FIX = Mark("Raw fix", "o", 4.2, palette.FIX, "none", 0.0, 6)
-FUSED = FIX._replace(label="Fused fix")
+FUSED = Mark("Fused fix", "D", 3.8, "white", palette.RECKONED, 1.0, 6.2)
 RECKONED = Mark("Dead-reckoned fix", "D", 3.8, palette.RECKONED, "none", 0.0, 6)
 REJECTED = Mark("Score under Tm", "o", 7.5, "none", palette.REJECTED, 1.4, 7)
 IGNORED = Mark("Outlier or off road", "^", 7.0, "white", palette.FIX, 1.1, 8)
 WRONG = Mark("Wrong match", "X", 9.0, palette.WRONG, "white", 0.7, 9)
+MISSED = Mark("No match", "x", 6.5, "none", palette.WRONG, 1.3, 9)
 # Label, colour, width, order.
 OUTAGE = ("GNSS outage", palette.OUTAGE, 14.0, 2)
 TRUTH = ("True route", palette.TRUTH, 7.0, 3)
 ROUTE = ("Matched route", palette.ROUTE, 2.0, 6.5)
-LEGEND_ORDER = [layer[0] for layer in (TRUTH, ROUTE, FIX, FUSED, RECKONED, OUTAGE, REJECTED, IGNORED, WRONG)]
+LEGEND_ORDER = [
+    layer[0] for layer in (TRUTH, ROUTE, FIX, FUSED, RECKONED, OUTAGE, REJECTED, IGNORED, WRONG, MISSED)
+]
 
 
 class Drawn(NamedTuple):
@@ -130,11 +134,16 @@ def draw_match(ax: Axes, scene: Scene, trace: int | None, scale: float) -> Drawn
         if len(found) > most:
             drawn.notes.append(f"Thinned to {most:,} of {len(found):,} {plural}.")
 
-    put(fix_mark(scene), ~fixes["outage"], fixes["xy"], MOST_FIXES, "fixes")
+    raw_too = scene.fused and scene.has_truth and np.isfinite(fixes["gnss_xy"][rows, 0]).any()
+    if raw_too:
+        put(FIX, ~fixes["outage"], fixes["gnss_xy"], MOST_FIXES, "raw fixes")
+    if not raw_too or scale >= CROWDED:
+        put(fix_mark(scene), ~fixes["outage"], fixes["xy"], MOST_FIXES, "fixes")
     put(RECKONED, fixes["outage"], fixes["xy"], MOST_FIXES, "dead-reckoned fixes")
     put(REJECTED, scene.rejected, fixes["xy"], MOST_MARKS, "fixes under Tm")
     put(IGNORED, scene.ignored, fixes["xy"], MOST_MARKS, "outliers and fixes off road")
-    put(WRONG, scene.wrong, scene.places, MOST_MARKS, "wrong matches")
+    put(WRONG, scene.wrong & scene.placed, scene.places, MOST_MARKS, "wrong matches")
+    put(MISSED, scene.wrong & ~scene.placed, scene.places, MOST_MARKS, "rows with no match")
     tied = numbers[scene.placed[rows] & scene.located[rows] & view.holds(scene.places[rows])]
     if len(tied) <= MOST_TIES:
         draw_lines(ax, ties(scene, tied), palette.MUTED, 0.6 * scale, 5)
@@ -146,8 +155,8 @@ def _in_a_crowd(mark: Mark, xy: Floats, scale: float) -> Line2D:
     """Fixes fade, so that the route shows; wrong matches stand out however many fixes there are."""
     if mark is WRONG:
         scale = max(scale, float(np.clip(1.9 / len(xy) ** 0.25, 0.5, 0.85)))
-        mark = mark if scale > 0.6 else mark._replace(edge_width=0.0)
-    elif mark.face == palette.FIX and scale < 0.6:
+        mark = mark if scale >= CROWDED else mark._replace(edge_width=0.0)
+    elif mark.face == palette.FIX and scale < CROWDED:
         mark = mark._replace(face=palette.CROWDED_FIX)
     return mark.at(xy, scale)
 

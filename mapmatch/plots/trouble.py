@@ -9,7 +9,7 @@ from mapmatch.plots.scene import Scene
 from roadnets.arrays import Floats
 
 NEIGHBOURS = 4  # fixes to either side that count towards a place
-LEAST_SPAN_M, USUAL_MOST_SPAN_M = 160.0, 700.0
+LEAST_MARGIN_M, FARTHEST_SHOWN_M = 65.0, 350.0  # from the worst fix, in a close view
 
 
 class Place(NamedTuple):
@@ -24,12 +24,17 @@ def trouble(scene: Scene) -> Floats:
     if scene.has_truth:
         error = np.nan_to_num(fixes["matched_m"])
         own = 0.5 * scene.wrong + (0.2 + scene.wrong) * error / (error + 20.0)
+        drift = np.nan_to_num(np.fmax(fixes["gnss_m"], fixes["fused_m"]))
+        own += 0.2 * drift / (drift + 20.0)
     else:
         doubt = np.where(scene.used, 1.0 - np.nan_to_num(fixes["confidence"], nan=1.0), 0.0)
         own = doubt + 0.7 * scene.ignored + 0.3 * scene.rejected
     # A standing car repeats one mistake.
     moved = np.hypot(*np.diff(fixes["true_xy" if scene.has_truth else "xy"], axis=0, prepend=np.nan).T)
     own *= np.clip(np.nan_to_num(moved, nan=10.0) / 10.0, 0.2, 1.0)
+    # At either end of a trace, a fix has no neighbour to tell which road it is on.
+    ends = np.diff(fixes["trace"], prepend=-1, append=-1) != 0
+    own[ends[:-1] | ends[1:]] *= 0.3
     in_view = scene.extent().grown(1.0).holds(scene.places)
     own = np.where(in_view, own + 0.01 * fixes["outage"], 0.0)
     total, number, trace = np.concatenate([[0.0], np.cumsum(own)]), np.arange(len(own)), fixes["trace"]
@@ -63,11 +68,11 @@ def window(rows: slice, centre: int, most: int) -> slice:
 
 def _place_of(scene: Scene, fix: int) -> Place:
     trace = int(scene.fixes["trace"][fix])
-    rows = window(scene.rows_of(trace), fix, 2 * NEIGHBOURS + 1)
+    whole, centre = scene.rows_of(trace), scene.places[fix]
+    rows = slice(max(fix - NEIGHBOURS, whole.start), min(fix + NEIGHBOURS + 1, whole.stop))
     fields = ["xy", "matched_xy", *(["true_xy"] if scene.has_truth else [])]
     points = np.concatenate([scene.fixes[name][rows] for name in fields])
-    distance = np.abs(points - scene.places[fix]).max(axis=1)
-    box = Box.around(points[distance <= USUAL_MOST_SPAN_M / 2])
+    near = points[np.abs(points - centre).max(axis=1) <= FARTHEST_SHOWN_M]
+    box = Box.around(near, centre + np.array([[-LEAST_MARGIN_M], [LEAST_MARGIN_M]]))
     assert box is not None
-    half = np.maximum(0.55 * np.array([box.width, box.height]), LEAST_SPAN_M / 2)
-    return Place(trace, fix, Box(*(box.centre - half).tolist(), *(box.centre + half).tolist()))
+    return Place(trace, fix, box.grown(0.06 * box.span))

@@ -76,6 +76,8 @@ def test_each_estimate_has_its_own_error(street, drawn):
     ax = plots.plot_errors(street.route.match(fused), street.truth, gnss=gnss, dead_reckoning=reckoned)
     means = [drawn(ax, label)[:, 1].mean() for label in ("GNSS", "Dead reckoning", "Fused", "Matched")]
     assert means == pytest.approx([4, 9, 1, 0], abs=0.3)
+    ax = plots.plot_track(plots.scene_of(street.route.match(fused), street.truth, gnss=gnss))
+    assert [drawn(ax, label)[0, 1] for label in ("Raw fix", "Fused fix")] == pytest.approx([4, 1], abs=0.01)
     with pytest.raises(InputError, match="need the truth"):
         plots.plot_errors(street.route.match(fused))
 

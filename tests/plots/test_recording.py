@@ -21,6 +21,14 @@ def test_wrong_fixes_and_outages_are_found(street, strayed):
     assert worst_places(scene)[0].fix in (20, 21, 22)
 
 
+def test_a_wrong_row_with_no_position_is_marked_where_the_car_was(street, strayed):
+    recorder = plots.Recorder()
+    recorder.add(strayed, street.truth, wrong=np.isnan(street.y))
+    scene = recorder.scene()
+    assert scene.places[43] == pytest.approx([530, 0], abs=0.1)
+    assert 40 <= worst_places(scene)[0].fix <= 46
+
+
 def test_the_callers_verdict_replaces_the_default(street, strayed):
     recorder = plots.Recorder()
     recorder.add(strayed, street.truth, wrong=np.arange(60) == 5)
@@ -37,11 +45,11 @@ def test_rows_in_any_order_make_the_same_scene(street, strayed):
     assert order[shuffled.fixes["row"]].tolist() == list(range(60))
 
 
-def test_rows_of_a_faster_sensor_are_no_outage(street):
+def test_one_lost_fix_and_rows_of_a_faster_sensor_are_no_outage(street):
     y = np.where(np.arange(60) % 3, np.nan, 0.0)
-    y[30] = np.nan
+    y[[12, 30, 33]] = np.nan
     scene = plots.scene_of(street.route.match(street.trace(y)))
-    assert np.flatnonzero(scene.fixes["outage"]).tolist() == [28, 29, 30, 31, 32]
+    assert np.flatnonzero(scene.fixes["outage"]).tolist() == list(range(28, 36))
 
 
 def test_an_outage_follows_the_route_round_a_corner():

@@ -41,6 +41,14 @@ def test_one_key_gives_held_out_curves_and_the_trade_off(drawn):
     assert "Tm = 6. Held out: accepted 30.00%" in headline(sweep_sheet(sweep))
 
 
+def test_a_handful_of_accepted_fixes_does_not_set_the_scale():
+    rows = rows_over({"threshold": [5, 6, 7]})
+    rows[-1] |= {"accepted_rate": 0.001, "accepted_accuracy": 0.5}
+    figure = sweep_sheet(plots.Sweep(rows, ["threshold"]))
+    assert figure.axes[0].get_ylim()[0] > 90
+    assert "under 1% is accepted" in headline(figure)
+
+
 def test_two_keys_give_a_heat_map_with_a_gap_for_a_failed_point():
     grid = {"training.gamma": [1, 2], "threshold": [5, 6, 7]}
     rows = rows_over(grid)

@@ -112,6 +112,7 @@ def _scene(scene: Scene, most: int) -> dict[str, Any]:
             "xy": xy["xy"],
             "matchedXy": xy["matched_xy"],
             "trueXy": xy.get("true_xy"),
+            "gnssXy": xy.get("gnss_xy") if scene.fused else None,
             "error": _rounded(fixes["matched_m"], 1) if scene.has_truth else None,
             "seconds": _rounded(fixes["time"] - scene.fixes["time"][scene.first_fix[fixes["trace"]]], 2),
             "way": details.fixes["way"][:most].tolist(),

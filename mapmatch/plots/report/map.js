@@ -79,6 +79,11 @@ const marks = {
     circle(pen, x, y, 2.8 * size);
     fill(pen, colours.fix);
   },
+  fused(pen, x, y, size) {
+    polygon(pen, x, y, 3.6 * size, [[0, -1], [1, 0], [0, 1], [-1, 0]]);
+    fill(pen, "white");
+    stroke(pen, colours.reckoned, 1.3 * size);
+  },
   reckoned(pen, x, y, size) {
     polygon(pen, x, y, 4 * size, [[0, -1], [1, 0], [0, 1], [-1, 0]]);
     fill(pen, colours.reckoned);
@@ -101,18 +106,22 @@ const marks = {
   },
 };
 
+const rawXy = (scene) => (scene.fused ? scene.fixes.gnssXy : scene.fixes.xy);
+const located = (scene, i) => scene.fixes.xy[0][i] !== null;
+
 // From the bottom up. A layer has lines or marks, but for the roads and the ties.
 const layers = [
   { id: "roads", label: "Roads", colour: colours.main_road, width: 4 },
   { id: "outages", label: "GNSS outage", lines: "outages", colour: colours.outage, width: 18 },
   { id: "truth", label: "True route", lines: "trueRoutes", colour: colours.truth, width: 9 },
   { id: "ties", label: "Fix to match", colour: colours.fix, width: 0.6 },
-  { id: "fixes", label: "Raw fix", mark: marks.fix, has: (f, i) => !f.outage[i] && f.xy[0][i] !== null },
-  { id: "reckoned", label: "Dead-reckoned fix", mark: marks.reckoned, has: (f, i) => f.outage[i] && f.xy[0][i] !== null },
+  { id: "fixes", label: "Raw fix", mark: marks.fix, has: (s, i) => !s.fixes.outage[i] && rawXy(s)?.[0][i] != null },
+  { id: "fused", label: "Fused fix", mark: marks.fused, has: (s, i) => s.fused && !s.fixes.outage[i] && located(s, i) },
+  { id: "reckoned", label: "Dead-reckoned fix", mark: marks.reckoned, has: (s, i) => s.fixes.outage[i] && located(s, i) },
   { id: "route", label: "Matched route", lines: "routes", colour: colours.route, width: 2.8 },
-  { id: "rejected", label: "Score under Tm", mark: marks.rejected, has: (f, i) => f.rejected[i] },
-  { id: "ignored", label: "Outlier or off road", mark: marks.ignored, has: (f, i) => f.ignored[i] },
-  { id: "wrong", label: "Wrong match", mark: marks.wrong, has: (f, i) => f.wrong[i], onRoad: true },
+  { id: "rejected", label: "Score under Tm", mark: marks.rejected, has: (s, i) => s.fixes.rejected[i] },
+  { id: "ignored", label: "Outlier or off road", mark: marks.ignored, has: (s, i) => s.fixes.ignored[i] },
+  { id: "wrong", label: "Wrong or no match", mark: marks.wrong, has: (s, i) => s.fixes.wrong[i] },
 ];
 
 class MapView {
@@ -142,11 +151,15 @@ class MapView {
     return [this.halfSize[0] + (xs[i] - this.centre[0]) * k, this.halfSize[1] - (ys[i] - this.centre[1]) * k];
   }
 
-  /** A fix's position on its road if `onRoad`, or as measured; either stands in for the other. */
+  /** A fix's position on its road if `onRoad`, or as measured; the other stands in, or else the truth. */
   placeOf(i, onRoad) {
-    const { xy, matchedXy } = this.scene.fixes;
+    const { xy, matchedXy, trueXy } = this.scene.fixes;
     const [first, second] = onRoad ? [matchedXy, xy] : [xy, matchedXy];
-    return this.screen(first, i) ?? this.screen(second, i);
+    return this.screen(first, i) ?? this.screen(second, i) ?? (trueXy && this.screen(trueXy, i));
+  }
+
+  markOf(layer, i) {
+    return layer.id === "fixes" ? this.screen(rawXy(this.scene), i) : this.placeOf(i, layer.id === "wrong");
   }
 
   fit([west, south, east, north]) {
@@ -171,7 +184,7 @@ class MapView {
     let nearest = null, least = 14;
     for (const layer of layers.filter((l) => l.mark && !this.hidden.has(l.id))) {
       for (const i of this.fixes) {
-        const place = layer.has(this.scene.fixes, i) && this.placeOf(i, layer.onRoad);
+        const place = layer.has(this.scene, i) && this.markOf(layer, i);
         const distance = place ? Math.hypot(place[0] - x, place[1] - y) : Infinity;
         if (distance <= least) [nearest, least] = [i, distance];
       }
@@ -180,7 +193,7 @@ class MapView {
   }
 
   draw() {
-    const pen = cleared(this.canvas), [width, height] = this.size, fixes = this.scene.fixes;
+    const pen = cleared(this.canvas), [width, height] = this.size;
     this.halfSize = [width / 2, height / 2];
     pen.fillStyle = colours.land;
     pen.fillRect(0, 0, width, height);
@@ -193,7 +206,7 @@ class MapView {
         const paths = this.scene.paths[layer.id].filter(({ key }) => this.trace === null || key === this.trace);
         this.strokePaths(pen, paths, layer.colour, layer.width * size ** 0.7);
       } else if (layer.mark) {
-        for (const i of visible) if (layer.has(fixes, i)) layer.mark(pen, ...this.placeOf(i, layer.onRoad), size);
+        for (const i of visible) if (layer.has(this.scene, i)) layer.mark(pen, ...this.markOf(layer, i), size);
       } else if (layer.id === "roads") {
         this.drawRoads(pen);
       } else if (visible.length < 2000) {

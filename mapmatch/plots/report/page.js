@@ -137,7 +137,8 @@ function fitShown() {
 }
 
 function goTo(fix) {
-  const { xy, matchedXy } = view.scene.fixes, [xs, ys] = matchedXy[0][fix] === null ? xy : matchedXy;
+  const { xy, matchedXy, trueXy } = view.scene.fixes;
+  const [xs, ys] = [matchedXy, xy, trueXy].find((points) => points[0][fix] !== null);
   view.fit([xs[fix] - 1200, ys[fix] - 1200, xs[fix] + 1200, ys[fix] + 1200]);
   draw(fix);
 }
@@ -151,9 +152,8 @@ function showChoice() {
   byId("thinned").textContent = scene.thinned.join(" ");
   byId("worst").disabled = scene.worstFix === null;
   [...byId("metrics").rows].forEach((row, n) => row.classList.toggle("shown", data.scenes.length > 1 && n === number + 1));
-  byId("layer-fixes").parentElement.lastChild.textContent = scene.fused ? "Fused fix" : "Raw fix";
   for (const layer of layers) {
-    const some = layer.lines ? scene[layer.lines].counts.length : !layer.has || scene.fixes.row.some((_, i) => layer.has(scene.fixes, i));
+    const some = layer.lines ? scene[layer.lines].counts.length : !layer.has || scene.fixes.row.some((_, i) => layer.has(scene, i));
     byId(`layer-${layer.id}`).parentElement.hidden = !some;
   }
 }
@@ -227,7 +227,7 @@ function fillPage() {
   document.title = `${data.title}: mapmatch report`;
   byId("title").textContent = data.title;
   byId("credit").textContent = data.basemap.credit;
-  byId("settings").textContent = data.settings;
+  byId("settings").append(...data.settings.split(/(?<=\n\n)/).map((table) => element("span", table)));
   byId("settings-card").hidden = !data.settings;
   byId("intervals").hidden = !rows.flat().some(([, remark]) => remark.includes(" to "));
   byId("metrics").append(
