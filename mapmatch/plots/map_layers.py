@@ -86,7 +86,10 @@ def name_streets(ax: Axes, basemap: Basemap, avoid: Floats, metres_per_point: fl
     """Write names along the longest straight stretches that are clear of the points to avoid."""
     view, size = view_of(ax), SMALL_SIZE - 1
     inner = view.grown(-8 * metres_per_point)
-    inner = inner._replace(south=inner.south + 24 * metres_per_point)  # above the scale bar
+    # Clear of the scale bar below, and of a panel's letter above.
+    inner = inner._replace(
+        south=inner.south + 24 * metres_per_point, north=inner.north - 16 * metres_per_point
+    )
     lines = basemap.lines.only(basemap.lines.near(view))
     starts = lines.step_starts()
     names = basemap.roads["name"][lines.owner.repeat(np.diff(lines.first_point) - 1)]

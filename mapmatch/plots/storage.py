@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import zipfile
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from os import PathLike
@@ -36,11 +35,11 @@ def load_run(folder: str | PathLike[str]) -> Run:
             header = json.loads(arrays["header"].tobytes())
             refuse_later_version(file, header["version"], VERSION)
             return _decoded(header["run"], arrays)
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror or error}.") from None
-    except (zipfile.BadZipFile, EOFError, ValueError, KeyError, TypeError, NotImplementedError):
+    except Exception:  # zipfile, zlib, NumPy and json each have errors of their own
         raise damaged(file) from None
 
 

@@ -15,7 +15,7 @@ from matplotlib.transforms import offset_copy
 
 from mapmatch.plots.palette import GRID, INK, MUTED
 
-DPI = 130
+DPI, PRINT_DPI = 130, 260
 TITLE_SIZE, LABEL_SIZE, SMALL_SIZE = 11.5, 10.0, 8.5
 _NO_DATE: dict[str, Any] = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
 
@@ -53,7 +53,8 @@ def inches_of(ax: Axes) -> tuple[float, float]:
 
 
 def save_figure(figure: Figure, file: str | PathLike[str]) -> None:
-    figure.savefig(file, dpi=DPI, metadata=_NO_DATE.get(Path(file).suffix))
+    suffix = Path(file).suffix
+    figure.savefig(file, dpi=DPI if suffix == ".png" else PRINT_DPI, metadata=_NO_DATE.get(suffix))
 
 
 def dress_chart(ax: Axes, title: str, xlabel: str, ylabel: str, grid: str | None = "both") -> None:

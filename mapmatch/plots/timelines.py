@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
-from matplotlib.ticker import ScalarFormatter
+from matplotlib.ticker import NullLocator
 
 from mapmatch.plots import palette
 from mapmatch.plots.geometry import runs_of, spread
@@ -88,12 +88,13 @@ def draw_errors(ax: Axes, scene: Scene, trace: int) -> Axes:
             most_shown = max(most_shown, len(shown))
             medians.append(np.nanmedian(error))
     ylabel = "Position error (m)"
-    if medians and ax.dataLim.ymax > max(15 * min(medians), 60.0):
-        ax.set_yscale("symlog", linthresh=10, linscale=1.5, subs=range(2, 10))
+    if medians and ax.dataLim.ymax > max(15 * min(medians), 120.0):
+        # Linear near zero and logarithmic above, so that a drift does not flatten the rest.
+        ax.set_yscale("asinh", linear_width=8)
         ticks = [0, 5, *(step * 10**power for power in range(1, 8) for step in (1, 3))]
         ax.set_yticks([tick for tick in ticks if tick <= ax.dataLim.ymax])
-        ax.yaxis.set_major_formatter(ScalarFormatter())
-        ylabel = "Position error (m; log above 10)"
+        ax.yaxis.set(major_formatter="{x:,.0f}", minor_locator=NullLocator())
+        ylabel = "Position error (m, compressed scale)"
     ax.set_ylim(bottom=0)
     return _finish(ax, scene, rows, clock, _subject(scene, trace), xlabel, ylabel, most_shown)
 

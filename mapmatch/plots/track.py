@@ -47,9 +47,8 @@ MISSED = Mark("No match", "x", 6.5, "none", palette.WRONG, 1.3, 9)
 OUTAGE = ("GNSS outage", palette.OUTAGE, 14.0, 2)
 TRUTH = ("True route", palette.TRUTH, 7.0, 3)
 ROUTE = ("Matched route", palette.ROUTE, 2.0, 6.5)
-LEGEND_ORDER = [
-    layer[0] for layer in (TRUTH, ROUTE, FIX, FUSED, RECKONED, OUTAGE, REJECTED, IGNORED, WRONG, MISSED)
-]
+_IN_LEGEND = TRUTH, ROUTE, FIX, FUSED, RECKONED, OUTAGE, REJECTED, IGNORED, WRONG, MISSED
+LEGEND_ORDER = [layer[0] for layer in _IN_LEGEND]
 
 
 class Drawn(NamedTuple):

@@ -55,15 +55,20 @@ def track_sheet(run: Run, scene: Scene, trace: int | None = None) -> tuple[Figur
     title = ": ".join(literal(part, 40) for part in (run.title, scene.label) if part)
     figure.text(MARGIN / width, 1 - 0.2 / height, title, va="top", size=14, weight="bold", color=palette.INK)
     if handles:
+        ems = sum(0.53 * len(label) + 3.2 for label in handles)
         figure.legend(
             handles=[handles[label] for label in LEGEND_ORDER if label in handles], loc="upper left",
             bbox_to_anchor=(MARGIN / width, (FOOTER - 0.06) / height), ncols=len(handles), frameon=False,
-            fontsize=LABEL_SIZE + 0.5 if len(handles) < width / 1.7 else SMALL_SIZE, borderaxespad=0,
-            columnspacing=1.3, handlelength=1.5, handletextpad=0.6,
+            fontsize=min(LABEL_SIZE + 0.5, 72 * (width - 2 * MARGIN) / ems), borderaxespad=0,
+            columnspacing=1.2, handlelength=1.4, handletextpad=0.5,
         )  # fmt: skip
-    told = [f"{letter}: {whereabouts(scene, place)}." for letter, place in zip("AB", places, strict=False)]
-    lead = ["Worst places." if scene.has_truth else "Most doubtful places.", *told] if told else []
-    footnote = textwrap.fill(" ".join(lead + drawn.notes), int(width * 15))
+    lead = []
+    for letter, place, whose in zip("AB", places, (scene, scenes[-1]), strict=False):
+        kind = "worst place" if scene.has_truth else "most doubtful place"
+        kind = f"next {kind}" if letter == "B" and whose is scene else kind
+        owner = f" of {literal(whose.label, 32)}" if len(scenes) > 1 else ""
+        lead.append(f"{letter}: {kind}{owner} ({whereabouts(scene, place)}).")
+    footnote = textwrap.fill(" ".join(lead + drawn.notes), int(width * 14.5))
     figure.text(MARGIN / width, 0.44 / height, footnote, va="top", size=SMALL_SIZE, color=palette.MUTED)
     return figure, drawn.notes
 

@@ -71,6 +71,13 @@ def test_thinned_errors_keep_their_peak(street, strayed, monkeypatch, drawn):
     assert any("Thinned" in text for text in texts(ax))
 
 
+def test_a_long_drift_does_not_flatten_the_other_errors(street, strayed):
+    ax = plots.plot_errors(strayed, street.truth, dead_reckoning=street.trace(np.linspace(0, 2000, 60)))
+    ax.figure.draw_without_rendering()
+    heights = (ax.transData.transform([(0, 27), (0, 2000)])[:, 1] - ax.bbox.y0) / ax.bbox.height
+    assert 0.2 < heights[0] < heights[1] <= 1
+
+
 def test_each_estimate_has_its_own_error(street, drawn):
     fused, gnss, reckoned = (street.trace(np.full(60, y)) for y in (1.0, 4.0, 9.0))
     ax = plots.plot_errors(street.route.match(fused), street.truth, gnss=gnss, dead_reckoning=reckoned)
