@@ -42,7 +42,7 @@ class _Playback:
 
     def __init__(self, ax: Axes, scene: Scene, trace: int) -> None:
         self.scene, self.rows = scene, scene.rows_of(trace)
-        numbers = np.flatnonzero((scene.located | scene.placed | scene.fixes["outage"])[self.rows])
+        numbers = np.flatnonzero(scene.due[self.rows])
         if not len(numbers):
             raise InputError(f"Trace {scene.trace_name(trace)!r} has no fix to show.")
         worst = next((place.fix for place in worst_places(scene, 1, trace)), self.rows.start)
@@ -56,12 +56,14 @@ class _Playback:
         self.handles = []
         for (label, colour, width, zorder), lines in (TRUTH, scene.true_routes), (OUTAGE, scene.outages):
             if len((lines := lines_of(lines, trace)).owner):
-                draw_lines(ax, lines, colour, width, zorder)
+                draw_lines(ax, lines.without_repeats(), colour, width, zorder)
                 self.handles.append(band(label, colour, width))
 
         # Each layer's points, and the fix at which each of them appears.
         self._layers: dict[Line2D, tuple[Floats, Ints]] = {}
-        self._layers[band(*ROUTE[:3])] = _route_by_fix(scene, trace, self.fixes)
+        # In a stretch of a long trace, fixes are so close on the screen that they can stand for the route.
+        route = (fixes["matched_xy"], self.fixes) if self.is_cut else _route_by_fix(scene, trace, self.fixes)
+        self._layers[band(*ROUTE[:3])] = route
         marks = {
             fix_mark(scene): ~fixes["outage"],
             RECKONED: fixes["outage"],
@@ -157,12 +159,11 @@ def _route_by_fix(scene: Scene, trace: int, fixes: Ints) -> tuple[Floats, Ints]:
     lines = lines_of(scene.routes, trace)
     route = np.insert(lines.xy.astype(np.float64), lines.first_point[1:-1], np.nan, axis=0)
     xy, appears, step = [np.empty((0, 2))], [np.empty(0, np.intp)], 0
-    for fix in scene.first_fix[trace] + np.flatnonzero(scene.placed[scene.first_fix[trace] : fixes[-1] + 1]):
+    for fix in fixes[scene.placed[fixes]]:
         place = scene.fixes["matched_xy"][fix]
-        reached = step + _first_step_through(route[step : step + 400], place)
-        if fix >= fixes[0]:
-            xy.append(np.concatenate([route[step + 1 : reached + 1], [place]]))
-            appears.append(np.full(len(xy[-1]), fix))
+        reached = step + _first_step_through(route[step:], place)
+        xy.append(np.concatenate([route[step + 1 : reached + 1], [place]]))
+        appears.append(np.full(len(xy[-1]), fix))
         step = reached
     return np.concatenate(xy), np.concatenate(appears)
 

@@ -82,13 +82,17 @@ class Lines(NamedTuple):
         """The points that have a next one on their line."""
         return np.delete(np.arange(len(self.xy)), self.first_point[1:] - 1)
 
-    def without_repeats(self) -> "Lines":
+    def without_repeats(self, by_owner: bool = False) -> "Lines":
         """The same picture with each step drawn once, so that its size is bounded by the network's."""
         starts = self.step_starts()
         x, y = np.rint(self.xy * 10).astype(np.int64).T
-        mixed = (x * 0x1F123BB5159A55E5 + y) * 0x2545F4914F6CDD1D
-        mixed ^= mixed >> 29
-        starts = np.sort(starts[np.unique(mixed[starts] + mixed[starts + 1], return_index=True)[1]])
+        point = np.unique((x << 32) + y, return_inverse=True)[1]
+        if by_owner:
+            owners = self.owner.repeat(np.diff(self.first_point))
+            point = np.unique((point << 32) + owners, return_inverse=True)[1]
+        one, other = point[starts], point[starts + 1]
+        step = (np.minimum(one, other) << 32) + np.maximum(one, other)
+        starts = np.sort(starts[np.unique(step, return_index=True)[1]])
         opens = np.flatnonzero(np.diff(starts, prepend=-2) > 1)
         counts = np.diff(opens, append=len(starts)) + 1
         owner = self.owner[np.searchsorted(self.first_point, starts[opens], side="right") - 1]

@@ -85,11 +85,8 @@ def _draw_roads(ax: Axes, basemap: Basemap, view: Box, width: float) -> None:
 def name_streets(ax: Axes, basemap: Basemap, avoid: Floats, metres_per_point: float, most: int = 4) -> None:
     """Write names along the longest straight stretches that are clear of the points to avoid."""
     view, size = view_of(ax), SMALL_SIZE - 1
-    inner = view.grown(-8 * metres_per_point)
     # Clear of the scale bar below, and of a panel's letter above.
-    inner = inner._replace(
-        south=inner.south + 24 * metres_per_point, north=inner.north - 16 * metres_per_point
-    )
+    inner = Box(*(view + metres_per_point * np.array([8, 32, -8, -24])))
     lines = basemap.lines.only(basemap.lines.near(view))
     starts = lines.step_starts()
     names = basemap.roads["name"][lines.owner.repeat(np.diff(lines.first_point) - 1)]

@@ -120,6 +120,11 @@ class Scene:
         return np.isfinite(self.fixes["matched_xy"][:, 0])
 
     @cached_property
+    def due(self) -> Bools:
+        """All but the blank rows that a faster sensor adds between fixes."""
+        return self.located | self.placed | self.fixes["outage"]
+
+    @cached_property
     def used(self) -> Bools:
         """Placed on a road by its own position."""
         return self.fixes["status"] == self.status_names.index("matched")

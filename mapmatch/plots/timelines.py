@@ -55,8 +55,9 @@ def draw_scores(ax: Axes, scene: Scene, trace: int, rows: slice | None = None) -
     rows = rows or scene.rows_of(trace)
     clock, xlabel = clock_of(scene, trace, rows)
     score, used = scene.fixes["score"][rows], scene.used[rows]
-    shown = _extremes(score)
-    ax.plot(clock[shown], score[shown], color=palette.SKY, linewidth=0.8)
+    shown = (due := np.flatnonzero(scene.due[rows]))[_extremes(score[due])]
+    scale = float(np.clip((200 / (len(shown) + 1)) ** 0.3, 0.5, 1.0))
+    ax.plot(clock[shown], score[shown], color=palette.SKY, linewidth=0.8 * scale, alpha=scale**2)
     marks = {
         FIX._replace(label="Accepted", face=palette.ROUTE): scene.fixes["accepted"][rows],
         REJECTED._replace(size=5.5): scene.rejected[rows],
@@ -65,19 +66,18 @@ def draw_scores(ax: Axes, scene: Scene, trace: int, rows: slice | None = None) -
     }
     for mark, chosen in marks.items():
         if len(found := spread(np.flatnonzero(chosen & np.isfinite(score)), MOST_POINTS)):
-            scale = float(np.clip((200 / len(shown)) ** 0.3, 0.5, 1.0))
             ax.add_line(mark.at(np.column_stack([clock[found], score[found]]), scale))
     ax.axhline(scene.threshold, color=palette.INK, linestyle="--", lw=1.1, label=f"Tm = {scene.threshold:g}")
     ax.update_datalim([(0, scene.threshold - 0.5), (0, scene.threshold + 0.5)], updatex=False)
     ax.autoscale_view()
     accepted, located = scene.fixes["accepted"][rows].sum(), (scene.located | scene.placed)[rows].sum()
     title = f"{_subject(scene, trace)}: {accepted:,} of {located:,} fixes accepted"
-    return _finish(ax, scene, rows, clock, title, xlabel, "Score of the chosen road", len(shown))
+    return _finish(ax, scene, rows, clock, title, xlabel, "Score of the chosen road", len(shown) < len(due))
 
 
 def draw_errors(ax: Axes, scene: Scene, trace: int) -> Axes:
     rows = scene.rows_of(trace)
-    (clock, xlabel), fixes, most_shown, medians = clock_of(scene, trace, rows), scene.fixes[rows], 0, []
+    (clock, xlabel), fixes, thinned, medians = clock_of(scene, trace, rows), scene.fixes[rows], False, []
     for name, label in ESTIMATES.items():
         # A blank breaks the line in an outage, but not between two fixes.
         kept = np.flatnonzero(np.isfinite(fixes[name]) | fixes["outage"])
@@ -85,7 +85,7 @@ def draw_errors(ax: Axes, scene: Scene, trace: int) -> Axes:
             shown = _extremes(error)
             label = f"{label} (mean {np.nanmean(error):,.1f} m)"
             ax.plot(clock[kept][shown], error[shown], label=label, **ERROR_STYLES[name])
-            most_shown = max(most_shown, len(shown))
+            thinned |= len(shown) < len(error)
             medians.append(np.nanmedian(error))
     ylabel = "Position error (m)"
     if medians and ax.dataLim.ymax > max(15 * min(medians), 120.0):
@@ -96,7 +96,7 @@ def draw_errors(ax: Axes, scene: Scene, trace: int) -> Axes:
         ax.yaxis.set(major_formatter="{x:,.0f}", minor_locator=NullLocator())
         ylabel = "Position error (m, compressed scale)"
     ax.set_ylim(bottom=0)
-    return _finish(ax, scene, rows, clock, _subject(scene, trace), xlabel, ylabel, most_shown)
+    return _finish(ax, scene, rows, clock, _subject(scene, trace), xlabel, ylabel, thinned)
 
 
 def clock_of(scene: Scene, trace: int, rows: slice) -> tuple[Floats, str]:
@@ -112,7 +112,7 @@ def clock_of(scene: Scene, trace: int, rows: slice) -> tuple[Floats, str]:
 
 
 def _finish(
-    ax: Axes, scene: Scene, rows: slice, clock: Floats, title: str, xlabel: str, ylabel: str, shown: int
+    ax: Axes, scene: Scene, rows: slice, clock: Floats, title: str, xlabel: str, ylabel: str, thinned: bool
 ) -> Axes:
     starts, ends = runs_of(scene.fixes["outage"][rows])
     if len(starts):
@@ -123,7 +123,7 @@ def _finish(
         ax.add_collection(shade, autolim=False)
     if np.isfinite(clock).any() and (span := np.nanmax(clock) - np.nanmin(clock)):
         ax.set_xlim(np.nanmin(clock) - span / 100, np.nanmax(clock) + span / 100)
-    if len(clock) > shown > MOST_POINTS / 4 and len(clock) > MOST_POINTS:
+    if thinned:
         note = f"Thinned to the highs and lows of {len(clock):,} rows"
         ax.set_title(note, loc="right", fontsize=SMALL_SIZE, color=palette.MUTED)
     dress_chart(ax, title, xlabel, ylabel)

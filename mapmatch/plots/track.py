@@ -12,10 +12,11 @@ from mapmatch.plots.map_layers import MOST_VECTOR_POINTS, draw_basemap, draw_lin
 from mapmatch.plots.recording import Source, scene_of
 from mapmatch.plots.scene import Scene, lines_of
 from mapmatch.plots.style import SMALL_SIZE, axes_or_new, counted, inches_of, legend_below, literal, set_title
-from mapmatch.plots.trouble import Place, worst_places
+from mapmatch.plots.trouble import Place, window, worst_places
 from roadnets.arrays import Bools, Floats, Ints
 
 MOST_FIXES, MOST_MARKS, MOST_TIES = 20_000, 1_500, 600
+MOST_CLOSE_ROWS = 2_000
 CROWDED = 0.6  # a scale of marks, under which there is no room for detail
 
 
@@ -95,25 +96,26 @@ def draw_track(ax: Axes, scene: Scene, trace: int | None = None) -> Drawn:
     draw_basemap(ax, scene.basemap, box.grown(0.05 * box.span + 20))
     # Marks shrink as they grow in number, or they would hide the roads.
     crowd = np.count_nonzero(scene.located[rows]) / np.prod(inches_of(ax))
-    drawn = draw_match(ax, scene, trace, float(np.clip((3.0 / (crowd + 1e-9)) ** 0.2, 0.35, 0.9)))
+    drawn = draw_match(ax, scene, trace, rows, float(np.clip((3.0 / (crowd + 1e-9)) ** 0.2, 0.35, 0.9)))
     if beyond := np.count_nonzero(scene.located[rows] & ~view_of(ax).holds(scene.fixes["xy"][rows])):
         drawn.notes.append(f"{counted(int(beyond), 'fix lies', 'fixes lie')} outside the picture.")
     return drawn._replace(notes=scene.notes() + drawn.notes)
 
 
 def draw_place(ax: Axes, scene: Scene, place: Place, credit: bool = False) -> Drawn:
-    """One trace only, since the others that pass here would hide it."""
+    """One stretch of one trace, since other passes would hide it."""
     metres_per_point = draw_basemap(ax, scene.basemap, place.box, credit)
-    fixes, view = scene.fixes[scene.rows_of(place.trace)], view_of(ax)
+    rows = window(scene.rows_of(place.trace), place.fix, MOST_CLOSE_ROWS)
+    fixes, view = scene.fixes[rows], view_of(ax)
     taken = [fixes["xy"], fixes["matched_xy"]]
     taken += [_dotted(lines_of(lines, place.trace), view) for lines in (scene.routes, scene.true_routes)]
     points = np.concatenate(taken)
     name_streets(ax, scene.basemap, spread(points[view.holds(points)], 2000), metres_per_point)
-    return draw_match(ax, scene, place.trace, 1.0)
+    return draw_match(ax, scene, place.trace, rows, 1.0)
 
 
-def draw_match(ax: Axes, scene: Scene, trace: int | None, scale: float) -> Drawn:
-    view, rows, drawn = view_of(ax), scene.rows_of(trace), Drawn([], [])
+def draw_match(ax: Axes, scene: Scene, trace: int | None, rows: slice, scale: float) -> Drawn:
+    view, drawn = view_of(ax), Drawn([], [])
     fixes, numbers = scene.fixes, np.arange(rows.start, rows.stop)
     layers = {
         OUTAGE: lines_of(scene.outages, trace),

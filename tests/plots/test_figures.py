@@ -125,6 +125,12 @@ def test_the_animation_shows_nothing_before_its_time(street, strayed, drawn, tmp
         assert gif.n_frames == 60
 
 
+def test_a_long_animation_keeps_the_worst_stretch(street, strayed, drawn, monkeypatch):
+    monkeypatch.setattr("mapmatch.plots.animation.MOST_FIXES", 10)
+    ax = plots.plot_moment(strayed, street.truth, share=1)
+    assert (len(drawn(ax, "Raw fix")), len(drawn(ax, "Wrong match"))) == (10, 3)
+
+
 @pytest.mark.parametrize("text", ["$x^$", r"\$a$", r"$\frac{$", "_hidden", "郑州\x00\n"])
 def test_text_is_never_a_formula(text):
     ax = Figure().add_subplot()

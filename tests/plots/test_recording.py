@@ -124,6 +124,9 @@ def test_dropping_repeats_keeps_each_step_once(lines):
     once = steps(bundle.without_repeats())
     assert len(once) == len(set(once))
     assert set(once) == set(steps(bundle))
+    apart = bundle.without_repeats(by_owner=True)
+    for owner in bundle.owner:
+        assert set(steps(apart.only(apart.owner == owner))) == set(steps(bundle.only(bundle.owner == owner)))
 
 
 def test_a_saved_run_comes_back_the_same(run, tmp_path):

@@ -9,7 +9,7 @@ from mapmatch.plots.geometry import Lines
 from mapmatch.plots.measures import MEASURES, label_of, present, values_of
 from mapmatch.plots.scene import DETAIL, RIVAL, Basemap, Details, Run, Scene
 from mapmatch.plots.trouble import trouble
-from roadnets.arrays import Floats
+from roadnets.arrays import Floats, Ints
 
 MOST_FIXES = 36_000  # of all matchers together
 COLOURS = (
@@ -104,7 +104,7 @@ def _scene(scene: Scene, most: int) -> dict[str, Any]:
         "traces": [
             {"number": int(n), "name": scene.trace_name(n), "start": _start(scene, n)} for n in traces
         ],
-        **{name: _lines(lines.only(np.isin(lines.owner, traces)), True) for name, lines in layers.items()},
+        **{name: _lines(_of_traces(lines, traces), True) for name, lines in layers.items()},
         "statusNames": [name.replace("_", " ") for name in scene.status_names],
         "wayIds": details.way_ids,
         "wayNames": details.way_names,
@@ -129,6 +129,10 @@ def _scene(scene: Scene, most: int) -> dict[str, Any]:
             "angle": _whole(rivals["angle"]),
         },
     }
+
+
+def _of_traces(lines: Lines, traces: Ints) -> Lines:
+    return lines.only(np.isin(lines.owner, traces)).without_repeats(by_owner=True)
 
 
 def _without_rivals(count: int) -> Details:
