@@ -27,7 +27,7 @@ def main() -> None:
             for name in names:
                 # 256 colours take a third of the space.
                 with Image.open(Path(folder) / name) as picture:
-                    small = picture.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2)
+                    small = picture.convert("RGB").quantize(256, Image.Quantize.MEDIANCUT, kmeans=2)
                 small.save(Path(__file__).with_name(name), optimize=True)
 
 

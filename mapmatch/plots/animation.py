@@ -65,8 +65,8 @@ class _Playback:
         route = (fixes["matched_xy"], self.fixes) if self.is_cut else _route_by_fix(scene, trace, self.fixes)
         self._layers[band(*ROUTE[:3])] = route
         marks = {
-            fix_mark(scene): ~fixes["outage"],
-            RECKONED: fixes["outage"],
+            fix_mark(scene): ~scene.reckoned[self.fixes],
+            RECKONED: scene.reckoned[self.fixes],
             REJECTED: scene.rejected[self.fixes],
         }
         for mark, chosen in (

@@ -47,7 +47,7 @@ def details_of(scene: Scene, results: Sequence[MatchResult], matcher: Matcher) -
         rows, result = scene.fixes["row"][stretch], results[trace]
         details.append(np.empty(len(rows), DETAIL))
         details[-1]["fix"], details[-1]["way"] = np.arange(stretch.start, stretch.stop), result.edge[rows]
-        rivals.append(_rivals(matcher, _part(result.trace, rows), result.edge[rows]))
+        rivals.append(_rivals(matcher, _part(result.fused, rows), result.edge[rows]))
         rivals[-1]["detail"] += count
         count += len(rows)
     fixes, all_rivals = np.concatenate(details), np.concatenate(rivals)

@@ -10,7 +10,7 @@ import numpy as np
 
 from mapmatch.plots.geometry import Lines
 from mapmatch.plots.outages import keep_long_outages, outage_lines
-from mapmatch.plots.scene import ESTIMATES, FIX_FIELDS, TRUTH_FIELDS, Run, Scene
+from mapmatch.plots.scene import ESTIMATES, FIX_FIELDS, FUSED_FIELDS, TRUTH_FIELDS, Run, Scene
 from roadnets.arrays import Bools, Floats, Records
 from roadnets.errors import InputError
 
@@ -87,7 +87,6 @@ class Recorder:
             true_routes=_lines(true_routes, frame),
             outages=_outages(fixes, results),
             basemap=basemap_of(matcher.network, fixes["xy"]),
-            fused=any(map(_is_fused, self._entries)),
             all_traces=self._all_traces,
             all_fixes=self._all_fixes,
         )
@@ -112,10 +111,11 @@ def scene_of(source: Source, truth: Any = None, details: bool = False, **estimat
 
 def _fixes(entries: Sequence[_Entry], frame: Frame) -> Records:
     results = [entry.result for entry in entries]
-    traces, counts = [result.trace for result in results], [len(result) for result in results]
+    traces, counts = [result.fused for result in results], [len(result) for result in results]
     starts = np.cumsum([0, *counts])
+    fused = any(map(_is_fused, entries))
     has_truth = any(entry.truth is not None for entry in entries)
-    fixes = np.zeros(starts[-1], FIX_FIELDS + TRUTH_FIELDS * has_truth)
+    fixes = np.zeros(starts[-1], FIX_FIELDS + FUSED_FIELDS * fused + TRUTH_FIELDS * has_truth)
 
     def joined(owners: Sequence[Any], name: str, default: Any = np.nan) -> np.ndarray:
         parts = zip((getattr(owner, name) for owner in owners), counts, strict=True)
@@ -128,10 +128,14 @@ def _fixes(entries: Sequence[_Entry], frame: Frame) -> Records:
     fixes["matched_xy"] = frame.to_xy(joined(results, "lon"), joined(results, "lat"))
     for name in "score", "confidence", "status", "accepted":
         fixes[name] = joined(results, name)
-    fixes["outage"] = joined(traces, "dead_reckoned", False) | np.isnan(fixes["xy"][:, 0])
-    if has_truth:
+    fixes["dead_reckoned"] = joined(traces, "dead_reckoned", False)
+    fixes["outage"] = fixes["dead_reckoned"] | np.isnan(fixes["xy"][:, 0])
+    if fused or has_truth:
         for entry, start, end in zip(entries, starts, starts[1:], strict=False):
-            _compare(entry, frame, fixes[start:end])
+            if fused:
+                _add_raw_fixes(entry, frame, fixes[start:end])
+            if has_truth:
+                _compare(entry, frame, fixes[start:end])
     if (~(np.diff(fixes["time"]) >= 0) & (np.diff(fixes["trace"]) == 0)).any():
         fixes = fixes[np.lexsort([fixes["time"], fixes["trace"]])]
     return fixes
@@ -149,9 +153,18 @@ def _outages(fixes: Records, results: Sequence[MatchResult]) -> Lines:
     return Lines.of(lines, owners)
 
 
+def _add_raw_fixes(entry: _Entry, frame: Frame, fixes: Records) -> None:
+    """Where they are known, they alone tell an outage from fixes that the filter refused."""
+    raw = entry.result.trace if entry.gnss is None else entry.gnss
+    fixes["gnss_xy"] = np.nan
+    if raw.dead_reckoned is None and raw.time is not None:
+        fixes["gnss_xy"] = _at(fixes["time"], raw.time, frame.to_xy(raw.lon, raw.lat))
+        fixes["outage"] = np.isnan(fixes["gnss_xy"][:, 0])
+
+
 def _compare(entry: _Entry, frame: Frame, fixes: Records) -> None:
     """Fill one trace's truth fields, in the order of its rows."""
-    for name in ("true_xy", "gnss_xy", *ESTIMATES):
+    for name in ("true_xy", *ESTIMATES):
         fixes[name] = np.nan
     if (truth := entry.truth) is None:
         return
@@ -163,17 +176,15 @@ def _compare(entry: _Entry, frame: Frame, fixes: Records) -> None:
     fixes["true_xy"] = _at(time, truth.time, frame.to_xy(*on_road))
     fixes["matched_m"] = np.hypot(*(fixes["matched_xy"] - fixes["true_xy"]).T)
     fixes["fused_m" if _is_fused(entry) else "gnss_m"] = np.hypot(*(fixes["xy"] - car).T)
-    for name, trace in ("gnss_m", entry.gnss), ("dr_m", entry.dead_reckoning):
-        if trace is not None and trace.time is not None:
-            xy = _at(time, trace.time, frame.to_xy(trace.lon, trace.lat))
-            fixes[name] = np.hypot(*(xy - car).T)
-            if trace is entry.gnss:
-                fixes["gnss_xy"] = xy
+    if _is_fused(entry):
+        fixes["gnss_m"] = np.hypot(*(fixes["gnss_xy"] - car).T)
+    if (unaided := entry.dead_reckoning) is not None and unaided.time is not None:
+        fixes["dr_m"] = np.hypot(*(_at(time, unaided.time, frame.to_xy(unaided.lon, unaided.lat)) - car).T)
     fixes["wrong"] = _strayed(fixes, truth, frame) if entry.wrong is None else entry.wrong
 
 
 def _is_fused(entry: _Entry) -> bool:
-    return entry.gnss is not None or entry.result.trace.dead_reckoned is not None
+    return entry.gnss is not None or entry.result.fused.dead_reckoned is not None
 
 
 def _strayed(fixes: Records, truth: Any, frame: Frame) -> Bools:
@@ -190,7 +201,7 @@ def _strayed(fixes: Records, truth: Any, frame: Frame) -> Bools:
 
 
 def _at(time: Floats, known_time: Floats, known_xy: Floats) -> Floats:
-    if np.array_equal(time, known_time):
+    if np.array_equal(time, known_time, equal_nan=True):
         return known_xy
     order = np.argsort(known_time, kind="stable")
     known_time = np.asarray(known_time)[order]

@@ -25,12 +25,13 @@ FIX_FIELDS: list[Any] = [
     ("status", "u1"),  # into Scene.status_names
     ("accepted", "?"),
     ("outage", "?"),
+    ("dead_reckoned", "?"),
 ]
+FUSED_FIELDS: list[Any] = [("gnss_xy", "f4", 2)]  # the raw fix, if it is known
 # Positions that the truth can be compared with, by the field that holds their error in metres.
 ESTIMATES = {"gnss_m": "GNSS", "dr_m": "Dead reckoning", "fused_m": "Fused", "matched_m": "Matched"}
 TRUTH_FIELDS: list[Any] = [
     ("true_xy", "f4", 2),
-    ("gnss_xy", "f4", 2),  # the raw fix, where `xy` is a fused one
     ("wrong", "?"),
     *((name, "f4") for name in ESTIMATES),
 ]
@@ -89,7 +90,6 @@ class Scene:
     true_routes: Lines
     outages: Lines
     basemap: Basemap
-    fused: bool  # the fixes are those of the GPS/DR filter
     all_traces: int  # how many were matched; past a limit, a sample is kept
     all_fixes: int
     details: Details | None = None
@@ -101,6 +101,17 @@ class Scene:
     @property
     def has_truth(self) -> bool:
         return "wrong" in (self.fixes.dtype.names or ())
+
+    @property
+    def fused(self) -> bool:
+        """Whether `xy` came from the GPS/DR filter."""
+        return "gnss_xy" in (self.fixes.dtype.names or ())
+
+    @cached_property
+    def reckoned(self) -> Bools:
+        """The filter had no fix to go by, or refused it. Rows between two fixes do not count."""
+        had_fix = np.isfinite(self.fixes["gnss_xy"][:, 0]) if self.fused else False
+        return self.fixes["dead_reckoned"] & (self.fixes["outage"] | had_fix)
 
     @cached_property
     def first_fix(self) -> Ints:
@@ -136,7 +147,7 @@ class Scene:
     @cached_property
     def ignored(self) -> Bools:
         """An outlier, or off the roads."""
-        return self.located & ~self.used & ~(self.fixes["outage"] & self.placed)
+        return self.located & ~self.used & ~(self.fixes["dead_reckoned"] & self.placed)
 
     @cached_property
     def places(self) -> Floats:
@@ -204,10 +215,10 @@ class Run:
 
     @property
     def main_scene(self) -> Scene:
-        """The one with the least route error, or the first."""
-        errors = np.array([row.get("route_error") for row in self.metrics], np.float64)
-        known = len(errors) == len(self.scenes) and np.isfinite(errors).any()
-        return self.scenes[int(np.nanargmin(errors)) if known else 0]
+        """The one with the highest match rate, or the first."""
+        rates = np.array([row.get("match_rate") for row in self.metrics], np.float64)
+        known = len(rates) == len(self.scenes) and np.isfinite(rates).any()
+        return self.scenes[int(np.nanargmax(rates)) if known else 0]
 
     def find_scene(self, matcher: str | int) -> Scene:
         """By its label, or by its place from 1."""

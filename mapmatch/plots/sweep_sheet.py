@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from mapmatch.plots import palette
-from mapmatch.plots.measures import measure_of, present, values_of
+from mapmatch.plots.measures import MEASURES, measure_of, present, values_of
 from mapmatch.plots.style import LABEL_SIZE, counted, literal, new_figure
 from mapmatch.plots.sweep_table import LEAST_ACCEPTED, Sweep, accepts_too_few
 from mapmatch.plots.sweeps import (
@@ -106,7 +106,7 @@ def _headline(sweep: Sweep, any_result: bool) -> list[str]:
             told = [_told(best, name) for name in present(best, list(dict.fromkeys([metric, *also])))]
             lines[-1] += f" Held out: {'; '.join(told)}." if told else ""
     remarks = ["Panels show held-out drives."] if sweep.tuning else []
-    if present(sweep.held_out, [f"{metric}_low"]):
+    if present(sweep.held_out, [f"{name}_low" for name in MEASURES]):
         remarks.append("Bands and ranges are 95% intervals, resampled by drive.")
     if THRESHOLD in sweep.keys and any(map(accepts_too_few, sweep.held_out)):
         remarks.append(f"Accuracy is left blank where under {LEAST_ACCEPTED:.0%} is accepted.")

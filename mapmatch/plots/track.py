@@ -135,12 +135,12 @@ def draw_match(ax: Axes, scene: Scene, trace: int | None, rows: slice, scale: fl
         if len(found) > most:
             drawn.notes.append(f"Thinned to {most:,} of {len(found):,} {plural}.")
 
-    raw_too = scene.fused and scene.has_truth and np.isfinite(fixes["gnss_xy"][rows, 0]).any()
+    raw_too = scene.fused and np.isfinite(fixes["gnss_xy"][rows, 0]).any()
     if raw_too:
-        put(FIX, ~fixes["outage"], fixes["gnss_xy"], MOST_FIXES, "raw fixes")
+        put(FIX, scene.due, fixes["gnss_xy"], MOST_FIXES, "raw fixes")
     if not raw_too or scale >= CROWDED:
-        put(fix_mark(scene), ~fixes["outage"], fixes["xy"], MOST_FIXES, "fixes")
-    put(RECKONED, fixes["outage"], fixes["xy"], MOST_FIXES, "dead-reckoned fixes")
+        put(fix_mark(scene), ~scene.reckoned, fixes["xy"], MOST_FIXES, "fixes")
+    put(RECKONED, scene.reckoned, fixes["xy"], MOST_FIXES, "dead-reckoned fixes")
     put(REJECTED, scene.rejected, fixes["xy"], MOST_MARKS, "fixes under Tm")
     put(IGNORED, scene.ignored, fixes["xy"], MOST_MARKS, "outliers and fixes off road")
     put(WRONG, scene.wrong & scene.placed, scene.places, MOST_MARKS, "wrong matches")

@@ -52,6 +52,18 @@ def test_one_lost_fix_and_rows_of_a_faster_sensor_are_no_outage(street):
     assert np.flatnonzero(scene.fixes["outage"]).tolist() == list(range(28, 36))
 
 
+def test_fixes_that_the_filter_refused_are_no_outage(street):
+    y = np.where(np.isnan(street.y), np.nan, 0.0)
+    y[10:14] = 150.0
+    log = street.trace(y)
+    log.wheel_speed, log.yaw_rate = np.full(60, 10.0), np.zeros(60)
+    scene = plots.scene_of(street.route.match(log))
+    assert np.flatnonzero(scene.fixes["outage"]).tolist() == list(range(40, 47))
+    assert scene.reckoned[10:14].all() and scene.reckoned[40:47].all()
+    assert scene.fixes["gnss_xy"][11, 1] == pytest.approx(150, abs=0.1)
+    assert np.abs(scene.fixes["xy"][:, 1]).max() < 5
+
+
 def test_an_outage_follows_the_route_round_a_corner():
     from mapmatch import Matcher
 

@@ -85,7 +85,7 @@ def _scene(scene: Scene, most: int) -> dict[str, Any]:
     fixes, traces = scene.fixes[numbers], np.unique(scene.fixes["trace"][numbers])
     xy = {name: _whole(10 * fixes[name].T) for name in fixes.dtype.names or () if name.endswith("xy")}
     flags = {"outage": scene.fixes["outage"], "accepted": scene.fixes["accepted"]}
-    flags |= {name: getattr(scene, name) for name in ("rejected", "ignored", "wrong")}
+    flags |= {name: getattr(scene, name) for name in ("reckoned", "rejected", "ignored", "wrong")}
     thinned = []
     if len(numbers) < scene.all_fixes:
         thinned.append(
@@ -112,7 +112,7 @@ def _scene(scene: Scene, most: int) -> dict[str, Any]:
             "xy": xy["xy"],
             "matchedXy": xy["matched_xy"],
             "trueXy": xy.get("true_xy"),
-            "gnssXy": xy.get("gnss_xy") if scene.fused else None,
+            "gnssXy": xy.get("gnss_xy"),
             "error": _rounded(fixes["matched_m"], 1) if scene.has_truth else None,
             "seconds": _rounded(fixes["time"] - scene.fixes["time"][scene.first_fix[fixes["trace"]]], 2),
             "way": details.fixes["way"][:most].tolist(),

@@ -30,7 +30,8 @@ function describe(fix) {
   const seconds = fixes.seconds[fix], date = new Date(1000 * (trace.start + seconds));
   const dated = trace.start > 1e8 && !isNaN(date) ? `, ${date.toISOString().slice(0, 19).replace("T", " ")} UTC` : "";
   const verdict = fixes.accepted[fix] ? ", accepted" : fixes.rejected[fix] ? `, under Tm = ${threshold}` : "";
-  const status = [statusNames[fixes.status[fix]], fixes.outage[fix] && "in an outage", fixes.wrong[fix] && "wrong"];
+  const source = fixes.outage[fix] ? "in an outage" : fixes.reckoned[fix] && "raw fix refused by the filter";
+  const status = [statusNames[fixes.status[fix]], source, fixes.wrong[fix] && "wrong"];
   const facts = [
     ["Time", seconds === null ? null : `${seconds} s${dated}`],
     ["Status", status.filter(Boolean).join(", ")],
@@ -44,7 +45,7 @@ function describe(fix) {
   const rivalRows = rivalsOf(fix).map((i, rank) => tableRow("td", [
     `${rank + 1}. ${roadName(rivals.way[i])}`, rivals.score[i].toFixed(2), `${rivals.distance[i]} m`, `${rivals.angle[i]}°`,
   ]));
-  const heading = tableRow("th", rivalRows.length ? ["Rivals", "Score", "D", "Δθ'"] : ["No rival road nearby"]);
+  const heading = tableRow("th", rivalRows.length ? ["Rivals", "Score", "D", "Δθ'"] : [located(view.scene, fix) ? "No rival road nearby" : ""]);
   return [element("b", `Trace ${trace.name}, row ${fixes.row[fix]}`), factTable, element("table", heading, ...rivalRows)];
 }
 
