@@ -74,6 +74,7 @@ def find_clock(
     dates = [named.column for named in names.candidates("date", columns)]
     if settings.time_column is None:
         found += [Named(name, None) for name in dates if _is_epoch(sample[name]) or _has_clock(sample[name])]
+        found = [named for named in found if sample[named.column].null_count < len(sample)]
         found = found or [Named(name, None) for name in columns if _is_a_moment_for_each_row(sample[name])]
     elif len(found) == 2:
         dates, found = [found[0].column], found[1:]

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 
 from mapmatch.traces import names
 from mapmatch.traces.arrow import is_text
-from mapmatch.traces.fixes import Fixes
+from mapmatch.traces.fixes import Fixes, number_repeats
 from mapmatch.traces.formats.delimited import no_positions
 from mapmatch.traces.formats.opening import open_source
 from mapmatch.traces.formats.shapes import with_positions
@@ -63,6 +63,7 @@ class Log:
         with naming_the_file(self.name):
             waiting: list[pa.Table] = []
             start = end = 0
+            trip_counts = dict.fromkeys(self._shared_ids, 0)
             cuts = iter(self._cuts)
             cut = next(cuts, None)
             for part in self.source.parts():
@@ -70,7 +71,11 @@ class Log:
                 end += len(part)
                 while cut is not None and cut <= end:
                     rows = pa.concat_tables(waiting)
-                    yield Fixes.of(rows[: cut - start], self.layout, self._trace_id, self._settings.stop_s)
+                    fixes = Fixes.of(rows[: cut - start], self.layout, self._trace_id, self._settings.stop_s)
+                    for number, trace_id in enumerate(fixes.trace_ids):
+                        if trace_id in trip_counts:
+                            [fixes.trips[number]] = number_repeats([trace_id], trip_counts)
+                    yield fixes
                     waiting, start, cut = [rows[cut - start :]], cut, next(cuts, None)
             if end != self.row_count:
                 raise InputError("it changed while it was being read.")
@@ -116,12 +121,19 @@ class Log:
         reach = np.maximum.accumulate(ends)
         free = np.append(starts[1:][starts[1:] >= reach[:-1]], self.row_count)
         self._cuts = free[np.append(np.diff(free // CHUNK_ROWS, prepend=0)[:-1] > 0, True)].tolist()
-        # A trip's id serves alone unless several vehicles use it.
-        self._id_parts = slice(len(self.layout.id_columns))
-        if self._settings.id_column is None and len(self.layout.id_columns) == 2:
-            trips = pc.list_element(pc.split_pattern(keys, KEY_SEPARATOR), 1)
-            if len(trips.unique()) == len(keys) and trips.unique().to_pylist().count("") == 0:
+        self._choose_ids(pc.split_pattern(keys, KEY_SEPARATOR))
+
+    def _choose_ids(self, keys: pa.ListArray) -> None:
+        """A trip's id serves alone unless several vehicles use it. Lines may share an id."""
+        count = len(self.layout.id_columns)
+        self._id_parts, self._shared_ids = slice(count), []
+        if count == 2 and self._settings.id_column is None:
+            trips = pc.list_element(keys, 1).unique()
+            if len(trips) == len(keys) and trips.index("").as_py() < 0:
                 self._id_parts = slice(1, 2)
+        elif count == 1:
+            ids, uses = pc.list_element(keys, 0).value_counts().flatten()
+            self._shared_ids = [self._trace_id(key) for key in ids.filter(pc.greater(uses, 1)).to_pylist()]
 
     def _trace_id(self, key: str) -> str:
         parts = key.split(KEY_SEPARATOR)

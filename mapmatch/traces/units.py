@@ -21,6 +21,7 @@ FACTORS = {
 }
 _STRETCH_S = 10.0  # long enough for the distance covered to outweigh the noise
 _DENSE_S = 20.0  # a longer stretch winds so much that miles and knots look alike
+_SPARSE_S = 90.0  # and beyond this, any unit may look like the next
 
 
 class Verdict(NamedTuple):
@@ -71,13 +72,10 @@ class Movement:
         moved = metres > 2.0 * seconds
         return first[moved], last[moved], metres[moved], bearing[moved]
 
-    def integral(self, name: str) -> tuple[Floats, Floats]:
-        """Running sums over time of a column, and of the time for which it is known."""
-        means, seconds = (self.values[name][1:] + self.values[name][:-1]) / 2, np.diff(self.values["time"])
-        known = np.isfinite(means * seconds) & (np.diff(self.trace) == 0)
-        return tuple(
-            np.cumsum(np.append(0.0, np.where(known, part, 0))) for part in (means * seconds, seconds)
-        )  # type: ignore[return-value]
+    def running_sums(self, name: str) -> tuple[Floats, Floats]:
+        """The sum of a column's values before each row, and their number. Blank rows do not count."""
+        known = np.isfinite(self.values[name])
+        return np.append(0, np.cumsum(np.where(known, self.values[name], 0))), np.append(0, np.cumsum(known))
 
     def judge(self, name: str) -> Verdict | None:
         """None if the vehicle moves too little to tell."""
@@ -92,13 +90,16 @@ class Movement:
 
     def _judge_speed(self, name: str) -> Verdict | None:
         first, last, metres, _ = self.stretches(_STRETCH_S)
-        total, known_s = self.integral(name)
+        total, count = self.running_sums(name)
         seconds = self.values["time"][last] - self.values["time"][first]
-        usable = (known_s[last] - known_s[first] > 0.5 * seconds) & (metres > 2.0 * seconds)
+        readings = count[last + 1] - count[first]
+        usable = (readings >= 2) & (metres > 2.0 * seconds)
         if not usable.any():
             return None
-        first, last, metres, seconds = first[usable], last[usable], metres[usable], seconds[usable]
-        reported = np.abs(total[last] - total[first]) / (known_s[last] - known_s[first])
+        reported = np.abs(total[last + 1] - total[first])[usable] / readings[usable]
+        metres, seconds = metres[usable], seconds[usable]
+        if not _can_tell(seconds):
+            return Verdict([], False)
         seen = metres / seconds
         brisk = seen * reported >= np.median(seen * reported)
         ratio = max(float(np.median(reported[brisk] / seen[brisk])), 1e-9)
@@ -108,7 +109,7 @@ class Movement:
         units = sorted((unit for unit in misfit if misfit[unit] < tolerance), key=misfit.__getitem__)
         margin = 0.06 if dense else 0.25
         is_clear = len(units) < 2 or misfit[units[1]] - misfit[units[0]] > margin
-        return Verdict(units, is_clear and (len(first) >= 3 or units in (["m/s"], ["km/h"])))
+        return Verdict(units, is_clear and (len(seconds) >= 3 or units in (["m/s"], ["km/h"])))
 
     def _judge_heading(self) -> Verdict | None:
         first, last, _, bearing = self.stretches(3.0)
@@ -121,8 +122,10 @@ class Movement:
         for unit, factor in FACTORS["heading"].items():
             errors = [np.abs(_wrapped(ends[usable] * factor - bearing[usable])) for ends in (start, end)]
             misfit[unit] = np.median(np.minimum(*errors))
-        seconds = np.median(self.values["time"][last] - self.values["time"][first])
-        tolerance = 25 if seconds <= _DENSE_S else 45
+        seconds = (self.values["time"][last] - self.values["time"][first])[usable]
+        if np.isfinite(seconds).any() and not _can_tell(seconds):
+            return None
+        tolerance = 25 if np.median(seconds) <= _DENSE_S else 45
         allowed = [unit for unit in misfit if misfit[unit] < tolerance]
         if np.abs(start[usable]).max() > 7:
             allowed = [unit for unit in allowed if unit != "rad"]
@@ -130,8 +133,8 @@ class Movement:
 
     def _judge_yaw_rate(self) -> Verdict | None:
         first, last, _, bearing = self.stretches(_STRETCH_S / 2)
-        total, _ = self.integral("yaw_rate")
-        running = np.cumsum(total)
+        turns = np.diff(self.values["time"], prepend=np.nan) * self.values["yaw_rate"]
+        running = np.cumsum(np.cumsum(np.nan_to_num(turns)))
         gyro_bearing = (running[last] - running[first]) / (last - first)
         seconds = self.values["time"][last] - self.values["time"][first]
         adjoining = (first[1:] == last[:-1]) & (np.maximum(seconds[1:], seconds[:-1]) <= _DENSE_S)
@@ -146,6 +149,12 @@ class Movement:
         }
         best = min(misfit, key=misfit.__getitem__)
         return Verdict([best], True) if misfit[best] < 0.8 else None
+
+
+def _can_tell(seconds: Floats) -> bool:
+    """Whether straight lines over stretches of these durations say enough about the driving between."""
+    usual = np.median(seconds)
+    return bool(usual <= _DENSE_S or (usual <= _SPARSE_S and len(seconds) >= 30))
 
 
 def _wrapped(degrees: Floats) -> Floats:

@@ -22,6 +22,11 @@ MAX_COLUMNS = 10_000
 _HEADER_WITHIN_LINES = 200
 _SEPARATORS = ",;\t| "
 _NUMBER = r"\s*-?\d+[.,]?\d*\s*"
+# An id, a time, a number that no latitude reaches, and one that a latitude does.
+_T_DRIVE = re.compile(
+    r'[^,;\t]+([,;\t])[^,;\t]*:\d\d"?\1"?-?(9\d|1[0-7]\d)[.,]\d+"?\1"?-?[1-8]?\d[.,]\d+"?\s*'
+)
+_CABSPOTTING = re.compile(r"(-?[\d.]+ ){2}[01] \d{10}\s*")
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,7 @@ def _source(kind: str, text: TextFile, dialect: Dialect) -> Source:
             skipped -= len(lines) - 1
             yield parse_block(lines[-1], dialect)
 
-    return Source(kind, parts)
+    return Source(kind if text.encoding == "utf_8" else f"{kind} in {text.encoding}", parts)
 
 
 def _first_lines(text: TextFile) -> list[str]:
@@ -133,10 +138,9 @@ def _without_header(lines: list[str], settings: ReadSettings) -> tuple[str, Dial
         if len(columns) != len(cells):
             raise InputError(f"--columns names {len(columns)} columns, but the rows have {len(cells)}.")
         return "CSV", Dialect(separator, columns, is_padded=separator == " ")
-    numbers = [float(cell.replace(",", ".")) if re.fullmatch(_NUMBER, cell) else np.nan for cell in cells]
-    if len(cells) == 4 and re.search(r"\d:\d\d", cells[1]) and abs(numbers[3]) <= 90 < abs(numbers[2]) <= 180:
+    if any(_T_DRIVE.fullmatch(one) for one in lines):
         return "T-Drive", Dialect(separator, ["taxi_id", "time", "lon", "lat"])
-    if len(cells) == 4 and separator == " " and cells[2] in ("0", "1") and numbers[3] > 1e9:
+    if _CABSPOTTING.fullmatch(line):
         return "Cabspotting", Dialect(separator, ["lat", "lon", "occupied", "time"], is_padded=True)
     if len(cells) < 2:
         raise InputError("this is no table of fixes, nor GPX, NMEA, GeoJSON or Parquet.")

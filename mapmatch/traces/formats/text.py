@@ -13,7 +13,6 @@ from roadnets.errors import InputError
 MAX_LINE_CHARACTERS = 50_000_000
 BLOCK_CHARACTERS = 1 << 22
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_LIKELY_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030"]
 
 
 def open_bytes(file: Path) -> IO[bytes]:
@@ -60,9 +59,10 @@ def _line(stream: IO[str]) -> str:
 def _encoding_of(start: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    whole_lines = start[: start.rfind(b"\n") + 1 or None] if b"\0" not in start[:100] else start
-    matches = from_bytes(
-        whole_lines, cp_isolation=_LIKELY_ENCODINGS, threshold=1.0, preemptive_behaviour=False
-    )
-    best = matches.best()
-    return best.encoding if best else "latin_1"
+    is_wide = b"\0" in start[:20]
+    sample = start if is_wide else start[: start.rfind(b"\n") + 1 or None]
+    encodings = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if is_wide else ["utf_8", "cp1252", "gb18030"]
+    matches = from_bytes(sample, cp_isolation=encodings, threshold=100.0, preemptive_behaviour=False)
+    # A log has too few words to judge by, so whatever is valid UTF-8 is taken for it.
+    possible = [encoding for match in matches for encoding in match.could_be_from_charset]
+    return "utf_8" if "utf_8" in possible else [*possible, "latin_1"][0]
