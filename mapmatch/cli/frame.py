@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import logging
 import pkgutil
 import signal
 import sys
@@ -35,6 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
     app = build_app(sys.argv[1:] if arguments is None else arguments)
+    # dask would log a traceback for a lost connection, which the command reports in a line.
+    logging.getLogger("distributed.client").disabled = True
     # Unwinding lets a command remove its unfinished files and stop its workers.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

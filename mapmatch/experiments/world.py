@@ -17,7 +17,7 @@ from roadnets.errors import InputError
 from roadnets.network import Network
 from sim import Drive, FaultyMap, Measurements, Simulator, Truth, faulty_map
 
-MOST_FIXES = 50_000_000  # times the matchers, in a run, which keeps them all in memory
+MOST_FIXES = 20_000_000  # times the matchers, in a run, which keeps them all in memory
 _TOWN_SPEED_MPS = 8.0
 
 

@@ -3,9 +3,9 @@
 import threading
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from typing import Any
 
@@ -67,19 +67,28 @@ class ClusterPool:
     def size(self) -> int:
         """Counted now and then, since a cluster may grow."""
         if time.monotonic() - self._counted > _RECOUNT_S:
-            self._size = max(self._size, sum(self._client.nthreads().values()))
+            with self._explained():
+                self._size = max(self._size, sum(self._client.nthreads().values()))
             self._counted = time.monotonic()
         return self._size
 
     def submit(self, function: Callable[[Any, Any], Any], item: Any) -> Future[Any]:
-        return self._executor.submit(_call, self._name, _Parcel(function, item))
+        with self._explained():
+            return self._executor.submit(_call, self._name, _Parcel(function, item))
 
     def result(self, future: Future[Any]) -> Any:
-        try:
+        with self._explained():
             return future.result()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
         except distributed.KilledWorker:
             raise InputError(f"{self._where}: workers keep dying, perhaps for want of memory.") from None
-        except CancelledError:
+        except Exception as error:
+            if self._client.status == "running" and not isinstance(error, CancelledError):
+                raise
             raise InputError(f"{self._where}: the scheduler went away. Start it, and try again.") from None
 
     def close(self) -> None:

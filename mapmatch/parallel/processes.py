@@ -1,5 +1,6 @@
 """Worker processes on this machine. loky starts them without importing the user's script again."""
 
+import multiprocessing
 import os
 import signal
 import threading
@@ -9,6 +10,7 @@ from concurrent.futures import BrokenExecutor, Future
 from functools import cache
 from typing import Any
 
+import cloudpickle
 import loky
 
 from roadnets.errors import InputError
@@ -21,8 +23,11 @@ _state: Callable[[], Any]  # set in each worker
 class ProcessPool:
     def __init__(self, recipe: Callable[[], Any], size: int) -> None:
         self.size = size
+        self._strangers = set(multiprocessing.active_children())
+        # As bytes, or each worker would import all that the recipe needs before the next one is started.
+        start = cloudpickle.dumps(recipe), os.getpid()
         self._processes = loky.ProcessPoolExecutor(
-            size, initializer=_start, initargs=(recipe, os.getpid()), env=_ONE_THREAD_EACH
+            size, initializer=_start, initargs=start, env=_ONE_THREAD_EACH
         )
 
     def submit(self, function: Callable[[Any, Any], Any], item: Any) -> Future[Any]:
@@ -39,11 +44,15 @@ class ProcessPool:
 
     def close(self) -> None:
         self._processes.shutdown(kill_workers=True)
+        # After Ctrl-C while it starts its workers, loky forgets them, and Python would wait for ever.
+        for child in set(multiprocessing.active_children()) - self._strangers:
+            if child.name.startswith("LokyProcess"):
+                child.terminate()
 
 
-def _start(recipe: Callable[[], Any], parent: int) -> None:
+def _start(recipe: bytes, parent: int) -> None:
     global _state
-    _state = cache(recipe)
+    _state = cache(lambda: cloudpickle.loads(recipe)())
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
     if os.name == "posix":
         threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()

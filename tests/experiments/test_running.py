@@ -101,7 +101,7 @@ def test_a_match_on_a_faulty_map_is_judged_on_the_true_one():
     [
         ({"matchers.2.scorer": "fnn-papr"}, "matchers.2.scorer: .* Did you mean 'fnn-paper'"),
         ({"source": "nowhere.osm.pbf"}, "network: .*nowhere.osm.pbf"),
-        ({"drives.count": 10**9}, "drives.count: .* the limit is 50,000,000"),
+        ({"drives.count": 10**9}, "drives.count: .* the limit is 20,000,000"),
         ({"waypoints": [[0, 0], [1, 1]]}, "drives.waypoints"),
         ({"outage_zones": [[[0, 0], [1, 1], [1, 0]]]}, "gnss.outage_zones"),
     ],

@@ -88,15 +88,18 @@ def test_a_wrong_sweep_is_refused(sweep, message):
         run_sweep(small(sweep))
 
 
-def test_thresholds_share_one_match_and_agree_with_separate_runs(calls):
-    table = run_sweep(small({"threshold": {"from": 5, "to": 9.95, "step": 0.05}})).table
+@pytest.mark.parametrize("decoder", ["pointwise", "route"])
+def test_thresholds_share_one_match_and_agree_with_separate_runs(calls, decoder):
+    table = run_sweep(small({"threshold": {"from": 5, "to": 9.95, "step": 0.05}}, decoder=decoder)).table
     assert len(table) == 200
     assert calls == {"trial": 8, "match": 8}
     for threshold in 6.5, 8.2:
         swept = table.query("split == 'test' and threshold == @threshold")[FIGURES]
         assert (
             swept.values.tolist()
-            == run_scenario(small(None, threshold=threshold)).metrics[FIGURES].values.tolist()
+            == run_scenario(small(None, threshold=threshold, decoder=decoder))
+            .metrics[FIGURES]
+            .values.tolist()
         )
 
 

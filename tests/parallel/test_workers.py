@@ -6,6 +6,7 @@ import threading
 import time
 
 import pytest
+from loky.backend.process import LokyProcess
 
 from mapmatch.extras import import_extra
 from mapmatch.parallel import Workers
@@ -43,6 +44,22 @@ def test_a_dead_process_is_reported():
         assert list(workers.map(operator.mul, range(5))) == [0, 3, 6, 9, 12]
         with pytest.raises(InputError, match="was killed"):
             list(workers.map(lambda *_: os._exit(1), range(5)))
+
+
+def test_an_interruption_while_processes_start_leaves_none_behind(monkeypatch):
+    start, started = LokyProcess.start, []
+
+    def start_only_one(process):
+        if started:
+            raise KeyboardInterrupt
+        start(process)
+        started.append(process)
+
+    monkeypatch.setattr(LokyProcess, "start", start_only_one)
+    with pytest.raises(KeyboardInterrupt), Workers(int, "3", count=2, processes=True) as workers:
+        list(workers.map(operator.mul, range(5)))
+    started[0].join(10)
+    assert not started[0].is_alive()
 
 
 def test_a_missing_extra_is_named(monkeypatch):
