@@ -95,7 +95,7 @@ def test_the_bar_shows_a_stage_as_text(monkeypatch, capsys):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="no SIGTERM")
 def test_termination_removes_unfinished_files(tmp_path):
-    command = [sys.executable, "-m", "mapmatch", "run", "paper", "-o", "run", "--set", "count=50000"]
+    command = [sys.executable, "-m", "mapmatch", "run", "paper", "-o", "run", "--set", "count=20000"]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
         while process.poll() is None and not list(tmp_path.glob("run/.mapmatch-unfinished*")):
             time.sleep(0.05)
