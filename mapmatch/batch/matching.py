@@ -45,6 +45,7 @@ class Summary:
     placed: int = 0
     accepted: int = 0
     route_m: float = 0.0
+    breaks: int = 0  # between the pieces of a trip's route
     statuses: Counter[str] = field(default_factory=Counter)
     problems: list[Problem] = field(default_factory=list)
 
@@ -121,6 +122,7 @@ class Batch:
             summary.placed += sum(matched.placed)
             summary.accepted += pc.sum(points["accepted"]).as_py()
             summary.route_m += pc.sum(matched.tables.routes["length_m"], min_count=0).as_py()
+            summary.breaks += int(np.count_nonzero(matched.tables.routes["piece"]))
             summary.statuses.update(
                 {c["values"]: c["counts"] for c in points["status"].value_counts().to_pylist()}
             )

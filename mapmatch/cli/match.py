@@ -44,7 +44,11 @@ def match(
     output: OutputOption = None,
     formats: Annotated[
         list[str] | None,
-        typer.Option("--format", metavar="NAME,...", help="Also write gpkg, parquet, geojson or gpx."),
+        typer.Option(
+            "--format",
+            metavar="NAME,...",
+            help="Also write gpkg, parquet, geojson, gpx, or events (stops, U-turns, missing roads).",
+        ),
     ] = None,
     settings: Annotated[
         Path | None,
@@ -159,7 +163,10 @@ def _print_summary(summary: Summary, folder: Path) -> None:
     shares |= {status: count for status, count in summary.statuses.most_common() if status != "matched"}
     rows = [(name, f"{count:,}", "") for name, count in counts.items()]
     rows += [(name, f"{count:,}", f"{count / summary.rows:.1%}") for name, count in shares.items()]
-    rows += [("km of route", f"{summary.route_m / 1000:,.1f}", "")]
+    rows += [
+        ("km of route", f"{summary.route_m / 1000:,.1f}", ""),
+        ("breaks in routes", f"{summary.breaks:,}", ""),
+    ]
     for name, count, share in rows:
         say(f"  {name:<17}{count:>12}{share:>8}".rstrip())
     say(f"Wrote {folder}. To see the routes: mapmatch plot {folder}")

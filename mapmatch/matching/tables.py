@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -108,6 +109,17 @@ def routes_of(results: Sequence[MatchResult]) -> pa.Table:
     return pa.table({name: as_column(values) for name, values in columns.items()})
 
 
+def events_of(results: Sequence[MatchResult]) -> pa.Table:
+    """One row for each U-turn, broken rule, stop, stretch off the map and break."""
+    events = [event for result in results for event in result.events]
+    trace_id, trip = _owners(results, (len(result.events) for result in results))
+    columns = {"trace_id": trace_id, "trip_index": trip}
+    columns["kind"] = pa.array([event.kind for event in events], pa.string())
+    for name in ("start_time", "end_time", "length_m"):
+        columns[name] = as_column(np.array([getattr(event, name) for event in events], np.float64))
+    return pa.table(columns | {"line": _line_column([event.line for event in events])})
+
+
 def line_points(lines: pa.Array) -> tuple[Floats, Ints]:
     """All the (longitude, latitude) of a `line` column, and where each line starts and the last ends."""
     bounds = lines.offsets.to_numpy() // 2
@@ -117,7 +129,10 @@ def line_points(lines: pa.Array) -> tuple[Floats, Ints]:
 def _lines(any_result: MatchResult, legs: Records, piece: Ints) -> pa.Array:
     legs = legs.copy()
     legs["piece"] = piece
-    lines = any_result.lines_of(legs)
+    return _line_column(any_result.lines_of(legs))
+
+
+def _line_column(lines: list[Floats]) -> pa.Array:
     bounds = np.cumsum([0, *(line.size for line in lines)])
     return pa.ListArray.from_arrays(
         bounds.astype(np.int32), np.concatenate([np.empty((0, 2)), *lines]).ravel()
@@ -131,6 +146,9 @@ def _end_to_end(results: Sequence[MatchResult]) -> MatchResult:
     vars(whole).pop("score", None)
     if all("score" in vars(result) for result in results):
         whole.score = np.concatenate([result.score for result in results])
+    else:
+        for result, end in zip(results, accumulate(map(len, results)), strict=True):
+            result.score = whole.score[end - len(result) : end].copy()
     return whole
 
 
@@ -140,7 +158,7 @@ def _joined(records: list[Records]) -> Records:
 
 
 def _owners(results: Sequence[MatchResult], counts: Iterable[int]) -> tuple[pa.Array, Ints]:
-    owner = np.arange(len(results)).repeat(list(counts))
+    owner = np.arange(len(results)).repeat(np.fromiter(counts, np.int64))
     trips = np.array([result.trace.trip for result in results], np.int32)
     return labels([str(result.trace.trace_id) for result in results], owner), trips[owner]
 

@@ -10,6 +10,7 @@ _FILES = {
     "gpkg": ["match.gpkg"],
     "parquet": ["points.parquet", "edges.parquet", "routes.parquet"],
     "gpx": ["routes.gpx"],
+    "events": ["events.geojson"],
 }
 
 

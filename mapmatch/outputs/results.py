@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from mapmatch.matching.result import MatchResult
-from mapmatch.matching.tables import edges_of, points_of, routes_of
+from mapmatch.matching.tables import edges_of, events_of, points_of, routes_of
 from mapmatch.outputs import gis
 from mapmatch.outputs.csv import write_csv_parts
-from mapmatch.outputs.geojson import write_lines
+from mapmatch.outputs.geojson import write_features
 from mapmatch.outputs.result_names import result_files
 from mapmatch.outputs.spool import Spool
 from mapmatch.traces.arrow import as_column, as_table, beside, extra_columns
@@ -32,17 +32,19 @@ class Tables(NamedTuple):
     points: pa.Table
     edges: pa.Table
     routes: pa.Table
+    events: pa.Table  # empty unless asked for, since listing them costs more than matching a short trace
 
     @classmethod
     def of(cls, results: Sequence[MatchResult], formats: Collection[str] = ()) -> "Tables":
         edges = edges_of(results, with_lines=bool({"gpkg", "parquet", "geojson"} & set(formats)))
-        return cls(*map(_rounded, (points_of(results), edges, routes_of(results))))
+        events = events_of(results if "events" in formats else [])
+        return cls(*map(_rounded, (points_of(results), edges, routes_of(results), events)))
 
 
 def write_results(folder: str | Path, results: Iterable[MatchResult], formats: Collection[str] = ()) -> None:
     """Write a stream of results in bounded memory, each trace's `extra` columns beside its points.
 
-    formats: any of gpkg, parquet, geojson and gpx, besides the files that are always written.
+    formats: any of gpkg, parquet, geojson, gpx and events, besides the files that are always written.
     To replace an earlier match safely, take `folder` from `output_folder`.
     """
 
@@ -61,7 +63,7 @@ def write_tables(folder: Path, parts: Iterable[Tables], formats: Collection[str]
     result_files(formats)
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
-        points, edges, routes = spools = [stack.enter_context(Spool(folder)) for _ in Tables._fields]
+        points, edges, routes, events = spools = [stack.enter_context(Spool(folder)) for _ in Tables._fields]
         for tables in parts:
             for spool, table in zip(spools, tables, strict=True):
                 spool.add(table)
@@ -71,8 +73,10 @@ def write_tables(folder: Path, parts: Iterable[Tables], formats: Collection[str]
             names = [column for column in spool.schema.names if spool is points or column != "line"]
             write_csv_parts(folder / f"{name}.csv", names, (part.select(names) for part in spool))
         gis.describe_csv(folder / "points.csv", points.schema)
-        write_lines(folder / "routes.geojson", routes)
-        gis.write_layers(folder, dict(zip(Tables._fields, spools, strict=True)), formats)
+        write_features(folder / "routes.geojson", routes)
+        if "events" in formats:
+            write_features(folder / "events.geojson", events)
+        gis.write_layers(folder, {"points": points, "edges": edges, "routes": routes}, formats)
 
 
 def _rounded(table: pa.Table) -> pa.Table:

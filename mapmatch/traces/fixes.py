@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -55,21 +56,19 @@ class Fixes:
         return len(self.order)
 
     def traces(self, extra: pa.Table | None = None) -> list[Trace]:
-        """A `Trace` for each trip. It lacks the sensors for which it has no value."""
-        columns = {name: values[self.order] for name, values in self.values.items()}
-        lat, lon = columns.pop("lat"), columns.pop("lon")
+        """A `Trace` for each trip, with arrays of its own and without the sensors that it never has."""
         known = {
-            name: np.logical_or.reduceat(np.isfinite(c), self.bounds[:-1]).tolist()
-            for name, c in columns.items()
+            name: np.logical_or.reduceat(np.isfinite(values)[self.order], self.bounds[:-1]).tolist()
+            for name, values in self.values.items()
         }
+        known["lat"] = known["lon"] = [True] * len(self.trips)
         extra = None if extra is None else extra.take(self.order)
         traces = []
-        for number, rows in enumerate(map(slice, self.bounds[:-1].tolist(), self.bounds[1:].tolist())):
-            sensors = {name: values[rows] for name, values in columns.items() if known[name][number]}
-            own = None if extra is None else extra[rows]
-            trace_id, trip = self.trace_ids[number], self.trips[number]
+        for number, (first, end) in enumerate(pairwise(self.bounds.tolist())):
+            rows, own = self.order[first:end], None if extra is None else extra[first:end]
+            columns = {name: values[rows] for name, values in self.values.items() if known[name][number]}
             traces.append(
-                Trace(lat=lat[rows], lon=lon[rows], **sensors, trace_id=trace_id, trip=trip, extra=own)
+                Trace(**columns, trace_id=self.trace_ids[number], trip=self.trips[number], extra=own)
             )
         return traces
 

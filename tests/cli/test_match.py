@@ -206,6 +206,17 @@ def test_every_format_opens_in_gdal(desk, offset):
             np.testing.assert_allclose(layer.total_bounds, [11.00134, 48, 11.0067, 48.00423], atol=1e-4)
 
 
+def test_events_list_a_stop_and_a_road_that_the_map_lacks(desk):
+    waiting = pd.concat([desk.drive[:5], *[desk.drive[5:6]] * 30, desk.drive[6:]])
+    log = pd.concat([waiting.assign(id="a"), desk.drive.assign(id="b", lat=desk.drive["lat"] + 0.1)])
+    desk.match(log.assign(time=START + 3 * np.arange(len(log))), "--format events")
+    events = gpd.read_file("out/events.geojson")
+    assert (events["kind"].tolist(), events.geom_type.tolist()) == (
+        ["stop", "off_road"],
+        ["Point", "LineString"],
+    )
+
+
 def test_a_saved_best_setting_and_flags_over_it(desk, tmp_path):
     (tmp_path / "best.toml").write_text(
         '[network]\nsource = "map.roadnet"\n[[matchers]]\nthreshold = 99\nrules = "off"\n'
