@@ -14,7 +14,7 @@ from typing import Any
 from mapmatch.experiments import load_scenario, run_scenario, run_sweep
 
 THRESHOLDS = {"sweep.threshold": {"from": 5, "to": 9.95, "step": 0.05}}
-LARGE = {"drives.count": 100, "gnss.interval_s": 1, "sweep.radius_m": [40, 50, 60, 70, 80, 90]}
+LARGE = {"drives.count": 50, "gnss.interval_s": 1, "sweep.radius_m": [40, 50, 60, 70]}
 WARM_UP = {"drives.count": 8, "sweep.gnss.sigma_m": [5]}
 
 
