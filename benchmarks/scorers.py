@@ -1,7 +1,7 @@
-"""Time every scorer's training, scoring and matching, in CPU seconds: `python -m benchmarks.scorers`.
+"""Time every scorer's training, loading and scoring, in CPU seconds: `python -m benchmarks.scorers`.
 
-Training is set against scikit-learn's MLPRegressor (6 hidden units, 200 epochs) on the same rows. Matching
-uses the shipped weights and the `route` decoder, on drives that none of them learned from.
+Training time is a multiple of scikit-learn's MLPRegressor's (6 hidden units, 200 epochs) on the same rows.
+Then the shipped weights are compared on the drives of the `compare-scorers` scenario.
 """
 
 import itertools
@@ -16,12 +16,12 @@ from sklearn.neural_network import MLPRegressor
 
 import roadnets
 import sim
+from mapmatch.experiments.running import run_scenario
 from mapmatch.experiments.training import examples_from_drives
 from mapmatch.scorers import Examples, TrainingSettings, find_scorer, load_scorer, train_scorer
 from mapmatch.scorers.catalogue import BUILT_IN
 from mapmatch.scorers.finding import SHIPPED_WEIGHTS
-from mapmatch.scorers.fitting import regression_targets
-from mapmatch.scorers.trained import squash
+from mapmatch.scorers.fitting import regression_task
 
 LEARNING_FIXES = (100, 1000)
 
@@ -36,13 +36,30 @@ def seconds(work: Callable[[], Any], repeats: int = 1) -> float:
 
 
 def yardstick_seconds(examples: Examples) -> float:
-    targets = regression_targets(examples, TrainingSettings(), np.random.default_rng(0))[:, 0]
+    x, targets, _ = regression_task(examples, TrainingSettings(), np.random.default_rng(0))
     yardstick = MLPRegressor(hidden_layer_sizes=(6,), max_iter=200, n_iter_no_change=200, random_state=0)
     with warnings.catch_warnings(action="ignore"):
-        return seconds(partial(yardstick.fit, squash(examples.inputs), targets))
+        return seconds(partial(yardstick.fit, x, targets[:, 0]))
 
 
-def main() -> None:
+def compare_shipped_weights() -> None:
+    changes = {"training": None, "drives.count": 300}
+    rows = run_scenario("compare-scorers", changes, workers=1).metrics.set_index(["decoder", "scorer"])
+    route, pointwise = rows.loc["route"], rows.loc["pointwise"]
+    print("\n| Scorer | `pointwise`: match rate (%) | `route`: match rate (%) | Route error (%) | Time |")
+    print("|---|---|---|---|---|")
+    for name in BUILT_IN:
+        cells = [with_interval(pointwise.loc[name], "match_rate")]
+        cells += [with_interval(route.loc[name], metric) for metric in ("match_rate", "route_error")]
+        print(f"| `{name}` | {' | '.join(cells)} | {route.matching_s[name] / route.matching_s['fnn']:.2f} |")
+
+
+def with_interval(row: Any, metric: str) -> str:
+    value, low, high = (100 * row[metric + end] for end in ("", "_low", "_high"))
+    return f"{value:.2f} ({low:.2f} to {high:.2f})"
+
+
+def time_scorers() -> None:
     network = roadnets.load("helsinki")
     simulator = sim.Simulator(network, sim.SimSettings(gnss={"interval_s": 4}), seed=1, purpose="train")
     sets = [examples_from_drives(network, map(simulator.drive, itertools.count()), n) for n in LEARNING_FIXES]
@@ -61,4 +78,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    time_scorers()
+    compare_shipped_weights()

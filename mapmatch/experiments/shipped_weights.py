@@ -1,14 +1,14 @@
 """Train every weight that ships with the package: `python -m mapmatch.experiments.shipped_weights`."""
 
 import itertools
-from pathlib import Path
 from typing import cast
 
 import roadnets
 from mapmatch.experiments.training import examples_from_drives
-from mapmatch.scorers import Examples, TrainedScorer, train_scorer
+from mapmatch.scorers import Examples, TrainedScorer, TrainingSettings, train_scorer
 from mapmatch.scorers.catalogue import BUILT_IN
 from mapmatch.scorers.finding import SHIPPED_WEIGHTS
+from mapmatch.scorers.settings import MamdaniSettings
 from sim import SimSettings, Simulator
 
 SEED = 2012
@@ -17,6 +17,7 @@ RECEIVERS = ("open", "phone", "urban", "canyon")
 INTERVALS_S = (1, 4, 15)
 FIXES_FOR_EACH_MIX = 80
 PAPERS_FIXES = 100
+SETTINGS = TrainingSettings(ga_fnn=MamdaniSettings(generations=120))
 
 
 def mixed_examples() -> Examples:
@@ -32,14 +33,14 @@ def mixed_examples() -> Examples:
     )
 
 
-def write_shipped_weights(folder: Path = SHIPPED_WEIGHTS) -> None:
+def write_shipped_weights() -> None:
     mixed = mixed_examples()
     # The published network learns as its paper's did: from 100 fixes of one receiver, one every 4 s.
     as_in_the_paper = _examples(roadnets.load(MAPS[0]), SEED, PAPERS_FIXES, preset="urban", interval_s=4)
     for name in BUILT_IN:
         examples = as_in_the_paper if name == "fnn-paper" else mixed
-        scorer = cast(TrainedScorer, train_scorer(name, examples, seed=SEED))
-        scorer.save(folder / f"{name}.json")
+        scorer = cast(TrainedScorer, train_scorer(name, examples, SETTINGS, SEED))
+        scorer.save(SHIPPED_WEIGHTS / f"{name}.json")
         if training := scorer.training:
             print(f"{name:13}{training.fixes:5} fixes{training.seconds:6.1f} s  {training.note}")
 

@@ -22,10 +22,11 @@ from mapmatch.scorers.models.rbf import fit_rbf
 from mapmatch.scorers.models.rules import RuleNetwork
 from mapmatch.scorers.settings import TrainingSettings
 from mapmatch.scorers.trained import InputForm, TrainedScorer, Training, scorer_class, squash
-from roadnets.arrays import Floats
+from roadnets.arrays import Floats, Ints
 from roadnets.errors import InputError
 
 FEWEST_FIXES = 10
+MADE_UP_SHARE = 0.1
 
 # Every other model regresses on squashed inputs.
 INPUT_FORMS: dict[str, InputForm] = {
@@ -73,15 +74,23 @@ def train_scorer(
     return plug_in
 
 
-def regression_targets(examples: Examples, settings: TrainingSettings, rng: np.random.Generator) -> Floats:
-    """(n, 1), from 0 to 1: Tm + γ·rand for a true road, and for a rival less, the further off it is.
+def regression_task(
+    examples: Examples, settings: TrainingSettings, rng: np.random.Generator
+) -> tuple[Floats, Floats, Ints]:
+    """Inputs and (n, 1) targets from 0 to 1, and each row's drive.
 
-    With one target for all rivals, a model's order among them is noise, and `route` depends on that order.
+    A true road's target is Tm + γ·rand. A rival's is lower, the further off it is: with one target for all,
+    a model's order among them is noise, and `route` depends on that order. A few made-up rivals cover
+    the inputs that the learning fixes may never reach.
     """
-    closeness = (1 - reference_cost(examples.inputs) / reference_cost(FAR_CORNER)).clip(0)
+    made_up = rng.random((round(MADE_UP_SHARE * len(examples.inputs)), 2)) * FAR_CORNER
+    inputs = np.vstack([examples.inputs, made_up])
+    closeness = (1 - reference_cost(inputs) / reference_cost(FAR_CORNER)).clip(0)
     scores = settings.rival_target * settings.threshold * closeness
-    scores[examples.is_true] = settings.threshold + settings.gamma * rng.random(examples.fix_count)
-    return scores[:, None] / (settings.threshold + settings.gamma)
+    true_rows = np.flatnonzero(examples.is_true)
+    scores[true_rows] = settings.threshold + settings.gamma * rng.random(len(true_rows))
+    drives = np.append(examples.drive, rng.choice(examples.drive, len(made_up)))
+    return squash(inputs), scores[:, None] / (settings.threshold + settings.gamma), drives
 
 
 def _is_built_in(spec: ScorerSpec) -> bool:
@@ -125,11 +134,11 @@ def _fit(
     if name == "fnn-paper":
         raw = examples.raw_inputs
         return fnn.fit_as_published(raw, raw[examples.is_true], settings, rng, progress)
-    x, targets = squash(examples.inputs), regression_targets(examples, settings, rng)
+    x, targets, drives = regression_task(examples, settings, rng)
     if name == "fnn-momentum":
         return fit_near_far(x, targets, settings.fnn_momentum, progress)
     if name == "ap-rbf":
-        return fit_rbf(x, targets, examples.drive, settings.ap_rbf, rng, progress)
+        return fit_rbf(x, targets, drives, settings.ap_rbf, rng, progress)
     if name == "ga-fnn":
         return fit_mamdani(x, targets, settings.ga_fnn, rng, progress)
     return fit_perceptron(x, targets, cast(Trainer, name), settings.bp, rng, progress)

@@ -25,8 +25,9 @@ BLOCK_ROWS = 4096
 
 
 def squash(inputs: Floats) -> Floats:
-    """Scaled inputs brought into [0, 1). Clipping would do that too, but would tie all far candidates."""
-    return inputs / (inputs + SQUASHED_TO_HALF)
+    """Scaled inputs brought into [0, 1). They stop at the far corner, past which a model is untrained."""
+    within = np.minimum(inputs, FAR_CORNER)
+    return within / (within + SQUASHED_TO_HALF)
 
 
 class Terms(NamedTuple):

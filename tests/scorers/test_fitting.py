@@ -101,3 +101,13 @@ def test_joining_keeps_fixes_and_drives_apart(examples):
     joined = Examples.join([part, part.of_fixes(np.array([], int)), part])
     assert joined.fix[joined.is_true].tolist() == [0, 1, 2, 3]
     assert joined.drive[joined.is_true].tolist() == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize("name", LEARNED)
+def test_roads_further_off_than_any_in_training_are_rejected_and_rank_low(name, examples, grid):
+    close_by = replace(examples, inputs=examples.inputs * np.where(examples.is_true[:, None], 1, [0.25, 1]))
+    scorer = train_scorer(name, close_by, QUICK)
+    inputs = np.vstack([grid.reshape(-1, 2), [[200, 0], [500, 180], [1e6, 1e3]]])
+    scores, costs = scorer.score(inputs), reference_cost(inputs)
+    assert scores[costs > 9].max() < 20
+    assert np.corrcoef(scores.argsort().argsort(), costs.argsort().argsort())[0, 1] < -0.8
