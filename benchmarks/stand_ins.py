@@ -45,27 +45,34 @@ def fit_heights(seed: int) -> dict[str, dict[str, float]]:
     return figures
 
 
-def weighings(rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """187 passes of five trucks: two axle loads with 2% of bounce, speed and acceleration; and the tonnes."""
-    tonnes = rng.choice(TRUCKS_T, (187, 1))
-    speed, acceleration = rng.uniform(10, 60, (187, 1)), rng.normal(0, 0.3, (187, 1))
+def weighings(tonnes: Floats, rng: np.random.Generator) -> Floats:
+    """For each pass: two axle loads with 2% of bounce, the speed and the acceleration."""
+    speed, acceleration = rng.uniform(10, 60, tonnes.shape), rng.normal(0, 0.3, tonnes.shape)
     shares = [0.3, 0.7] + 0.02 * acceleration * [-1, 1]
-    axles = tonnes * shares * (1 + 0.001 * speed) * rng.normal(1, 0.02, (187, 2))
-    readings = np.hstack([axles, speed, acceleration])
-    return (readings - readings.min(axis=0)) / np.ptp(readings, axis=0), tonnes
+    axles = tonnes * shares * (1 + 0.001 * speed) * rng.normal(1, 0.02, (len(tonnes), 2))
+    return np.hstack([axles, speed, acceleration])
 
 
 def weigh_trucks(seed: int) -> dict[str, dict[str, float]]:
-    """Each variant learns from 85% of the passes and is tested on the rest."""
-    readings, tonnes = weighings(np.random.default_rng(seed))
+    """Each variant learns from 159 of 187 passes of five trucks. It is tested on the rest and other loads."""
+    rng = np.random.default_rng(seed)
+    tonnes = np.vstack([rng.choice(TRUCKS_T, (187, 1)), rng.uniform(TRUCKS_T[0], TRUCKS_T[-1], (28, 1))])
+    learning, same_trucks, other_loads = slice(159), slice(159, 187), slice(187, None)
+    readings = weighings(tonnes, rng)
+    readings = (readings - readings[learning].min(axis=0)) / np.ptp(readings[learning], axis=0)
+
+    def errors_and_units(x: Floats, settings: RbfSettings) -> tuple[Floats, int]:
+        fit = fit_rbf(x[learning], tonnes[learning], np.arange(159), settings, np.random.default_rng(seed))
+        return 100 * np.abs(fit.model.predict(x) / tonnes - 1), len(fit.model.centres)
+
     figures = {}
     for name, settings in RBF_VARIANTS.items():
-        rng = np.random.default_rng(seed)
-        network = fit_rbf(readings[:159], tonnes[:159], np.arange(159), settings, rng).model
-        errors = 100 * np.abs(network.predict(readings[159:]) / tonnes[159:] - 1)
+        errors, units = errors_and_units(readings, settings)
+        axle_errors, _ = errors_and_units(readings[:, :2], settings)
         figures[name] = {
-            "Mean error (%)": errors.mean(),
-            "Worst error (%)": errors.max(),
-            "Units": len(network.centres),
+            "Mean error (%)": errors[same_trucks].mean(),
+            "Units": units,
+            "Axles only (%)": axle_errors[same_trucks].mean(),
+            "Axles only, other loads (%)": axle_errors[other_loads].mean(),
         }
     return figures
