@@ -126,7 +126,7 @@ def formats(folder: Path, fixes: int) -> None:
         show(f"read {file.name}", read, file)
     results = list(map(mapmatch.Matcher(roadnets.load("helsinki")).match, logs))
     mapmatch.write_results(folder / "results", results[:1], ["gpkg", "parquet"])
-    for name in ("csv", "parquet", "gpkg", "geojson", "gpx"):
+    for name in ("csv", "parquet", "gpkg", "geojson", "gpx", "events"):
         show(f"write results, --format {name}", mapmatch.write_results, folder / name, results, [name])
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from mapmatch.traces.arrow import as_text
 
-_ROWS_AT_ONCE = 16_384
+_BYTES_AT_ONCE = 1 << 21  # not rows, since one row may hold a whole route
 
 
 class Spool:
@@ -32,22 +32,23 @@ class Spool:
     def add(self, part: pa.Table) -> None:
         for field in part.schema:
             self._types[field.name] = _common_type(self._types.get(field.name, field.type), field.type)
-        for start in range(0, len(part), 16 * _ROWS_AT_ONCE):
+        rows = max(1, len(part) // (1 + part.nbytes // (4 * _BYTES_AT_ONCE)))
+        for start in range(0, len(part), rows):
             position = self._file.tell()
             with pa.ipc.new_stream(self._file, part.schema) as writer:
-                writer.write_table(part.slice(start, 16 * _ROWS_AT_ONCE))
+                writer.write_table(part.slice(start, rows))
             self._sizes.append(self._file.tell() - position)
 
     def __iter__(self) -> Iterator[pa.Table]:
         self._file.seek(0)
         waiting: list[pa.Table] = []
-        rows = 0
+        held = 0
         for size in self._sizes:
             waiting.append(self._conformed(pa.ipc.open_stream(self._file.read(size)).read_all()))
-            rows += len(waiting[-1])
-            if rows >= _ROWS_AT_ONCE:
+            held += size
+            if held >= _BYTES_AT_ONCE:
                 yield pa.concat_tables(waiting)
-                waiting, rows = [], 0
+                waiting, held = [], 0
         if waiting:
             yield pa.concat_tables(waiting)
 
