@@ -36,7 +36,7 @@ from roadnets.jit import allocating, doubled, inline, step
 from roadnets.routing import NO_EDGE
 
 MAX_FEET = 48  # the nearest places on roads that a key considers
-_MAX_SKIPS = 6
+_MAX_NEW_SKIPS, _MAX_SKIPS = 3, 16
 _REWIND_KEYS, _REWIND_S = 8, 30.0
 _FAR_KEYS, _FAR_S = 100, 300.0  # when the wide beam is lost too
 _AS_EXPECTED, _SURPRISED, _LOST = 0, 1, 2
@@ -234,9 +234,11 @@ def _add_skips(model: Record, lattice: Lattice, key: Record, before: int, number
     states, own_cost, added = lattice.states, model.outlier_cost * key.weight, 0
     best = cheapest_state(lattice, before + 1, key.first_state)
     for source in range(before + 1, key.first_state):
-        cost = model.outlier_start_cost if states[source].seen_at == number - 1 else 0.0
-        near_best = states[source].total < states[best].total + beam / 2 and added < _MAX_SKIPS
-        if source == best or near_best:
+        starts = states[source].seen_at == number - 1
+        cost = model.outlier_start_cost if starts else 0.0
+        # A run that has begun has paid for it, and gets more of the beam.
+        near_best = states[source].total < states[best].total + (beam / 4 if starts else beam)
+        if source == best or (near_best and added < (_MAX_NEW_SKIPS if starts else _MAX_SKIPS)):
             skip, added = add_state(lattice, own_cost), added + 1
             states[skip] = states[source]
             state = states[skip]

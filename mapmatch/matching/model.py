@@ -12,14 +12,18 @@ from roadnets.arrays import Records
 
 class Model(NamedTuple):
     # Which routes drivers take
-    cost_per_s: float = 0.11
+    cost_per_s: float = 0.115
     usual_speed: float = 12.0  # m/s; a straight drive at this speed costs nothing
-    right_angle_cost: float = 0.635
-    junction_cost: float = 0.0488
-    turn_power: float = 1.23
-    u_turn_cost: float = 5.15
+    right_angle_cost: float = 0.9
+    junction_cost: float = 0.06
+    turn_power: float = 1.3
+    branch_cost: float = 0.001
+    branch_deg: float = 5.0
+    speed_power: float = 1.0
+    slip_road_cost: float = 0.001
+    u_turn_cost: float = 5.5
     dead_end_turn_cost: float = 4.0
-    mid_road_turn_cost: float = 6.2
+    mid_road_turn_cost: float = 6.0
     parked_turn_share: float = 0.7
     minor_road_cost: float = 1.31  # to enter a service road or a track
     restricted_cost: float = 3.0
@@ -28,37 +32,37 @@ class Model(NamedTuple):
     wrong_way_cost_per_m: float = 0.04
 
     # How a move between two keys fits their positions and times
-    detour_m: float = 8.04  # a detour of this length costs 1 ...
+    detour_m: float = 10.0  # a detour of this length costs 1 ...
     detour_m_per_noise: float = 0.723  # ... plus this for each metre of noise
-    detour_m_per_s: float = 1.24  # ... and this for each second between the keys
+    detour_m_per_s: float = 1.35  # ... and this for each second between the keys
     long_move_m: float = 1500.0  # costs grow ever more slowly with moves longer than this
     shortfall_cost: float = 1.0
     backward_cost: float = 0.361
-    drift_cost: float = 0.835
+    drift_cost: float = 1.0
     drift_floor: float = 0.104
     drift_jitter: float = 1.5
     drift_ceiling: float = 3.81
     overhang_share: float = 0.812
-    drift_s: float = 39.2
+    drift_s: float = 50.0
     speeding_cost: float = 4.96
-    speeding_ratio: float = 1.3
-    idle_cost: float = 5.49
-    idle_share: float = 0.634
+    speeding_ratio: float = 0.9
+    idle_cost: float = 6.0
+    idle_share: float = 0.6
     odometer_cost: float = 0.512
     open_sky_cost_per_m: float = 0.0204  # outside tunnels, while the receiver is silent
 
     # What a fix says about a road
-    least_noise_m: float = 5.73  # lanes and map error
-    key_spacing_m: float = 4.71
+    least_noise_m: float = 3.5  # lanes and map error
+    key_spacing_m: float = 10.0
     key_spacing_per_noise: float = 0.922
-    memory_s: float = 13.3  # fixes closer in time share their error, and so their weight
-    most_weight: float = 0.92
+    memory_s: float = 15.0  # fixes closer in time share their error, and so their weight
+    most_weight: float = 1.2
     measured_heading_deg: float = 12.7
     track_heading_deg: float = 12.3
-    track_heading_deg_per_s: float = 7.5
+    track_heading_deg_per_s: float = 6.0
     track_heading_per_noise: float = 1.0
     track_heading_per_bend: float = 0.44
-    radius_m: float = 20.0
+    radius_m: float = 10.0
     radius_per_noise: float = 4.0
     tunnel_cost: float = 4.0
 
@@ -74,13 +78,13 @@ class Model(NamedTuple):
     outlier_beam: float = 1.0
     surprise: float = 7.0
     surprise_per_m: float = 0.01
-    sparse_slack: float = 0.222
+    sparse_slack: float = 0.4
     slack_s: float = 15.0
     search_speed: float = 12.0
     search_haste: float = 1.3
-    search_greed: float = 1.23
-    wide_radius: float = 1.7
-    cost_power: float = 1.84
+    search_greed: float = 1.1
+    wide_radius: float = 2.2
+    cost_power: float = 1.5
 
     # Placing fixes along the route
     acceleration: float = 1.3  # m/s per root second

@@ -54,7 +54,7 @@ def prepare_roads(network: Network, model: Model, rules: str) -> Roads:
     def penalty(cost: float) -> float:
         return {"soft": cost, "strict": np.inf, "off": 0.0}[rules]
 
-    edge_cost = model.cost_per_s * (network.road_length / network.road_speed).repeat(2)
+    edge_cost = (model.cost_per_s / model.usual_speed * network.road_length * (model.usual_speed / network.road_speed) ** model.speed_power).repeat(2)
     wrong_way = traits["wrong_way"]
     edge_cost[wrong_way] += penalty(model.wrong_way_cost_per_m) * traits["length"][wrong_way]
     from_edge = np.arange(network.edge_count, dtype=np.int32).repeat(np.diff(network.edge_first_turn))
@@ -63,6 +63,7 @@ def prepare_roads(network: Network, model: Model, rules: str) -> Roads:
     for kind, cost in [
         (wrong_way, penalty(model.wrong_way_cost)),
         (network.road_restricted.repeat(2), penalty(model.restricted_cost)),
+        (network.road_link.repeat(2), model.slip_road_cost),
         (_is_minor(network).repeat(2), model.minor_road_cost),
     ]:
         traits["start_cost"][kind] += cost
@@ -81,6 +82,12 @@ def _turning_costs(network: Network, model: Model, from_edge: Ints) -> Floats:
     ways_on = (np.diff(network.edge_first_turn) - 1).astype(np.int16)[from_edge]
     sharpness = np.abs(network.turn_angle).astype(np.float32) / 90
     cost = model.junction_cost + model.right_angle_cost * sharpness**model.turn_power
+    # At a fork or a merge, the straightest way through is the main road.
+    legal = network.edge_allowed[from_edge] & network.edge_allowed[network.turn_to_edge]
+    for edge in (from_edge, network.turn_to_edge):
+        straightest = np.full(network.edge_count, np.inf, np.float32)
+        np.minimum.at(straightest, edge[legal], sharpness[legal])
+        cost += model.branch_cost * np.clip((sharpness - straightest[edge]) * (90 / model.branch_deg), 0, 1)
     cost[ways_on < 2] = 0
     turns_round = network.turn_to_edge == from_edge ^ 1
     cost[turns_round] = np.where(ways_on[turns_round] == 0, model.dead_end_turn_cost, model.u_turn_cost)
