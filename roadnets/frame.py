@@ -65,15 +65,27 @@ def north_at(frame: Frame, lon: float) -> float:
 
 
 @inline
+def _sin_cos(angle: float) -> tuple[float, float]:
+    """Near the centre, four terms of each series are right to 0.01 mm, and far quicker."""
+    if not abs(angle) < 0.05:
+        return math.sin(angle), math.cos(angle)
+    squared = angle * angle
+    sine = angle * (1 - squared / 6 * (1 - squared / 20 * (1 - squared / 42)))
+    return sine, 1 - squared / 2 * (1 - squared / 12 * (1 - squared / 30))
+
+
+@inline
 def project(frame: Frame, lon: float, lat: float) -> tuple[float, float]:
-    east, north = math.radians(lon - frame.lon), math.radians(lat)
-    sin_lat, cos_lat, cos_east = math.sin(north), math.cos(north), math.cos(east)
+    sin_east, cos_east = _sin_cos(math.radians(lon - frame.lon))
+    sin_north, cos_north = _sin_cos(math.radians(lat - frame.lat))
+    sin_lat = frame.sin_lat * cos_north + frame.cos_lat * sin_north
+    cos_lat = frame.cos_lat * cos_north - frame.sin_lat * sin_north
     if not sin_lat * frame.sin_lat + cos_lat * frame.cos_lat * cos_east > 0.0:
         return math.nan, math.nan
     radius = EQUATOR_RADIUS_M / math.sqrt(1.0 - ECCENTRICITY_SQUARED * sin_lat * sin_lat)
     flattening = ECCENTRICITY_SQUARED * (frame.normal_radius * frame.sin_lat - radius * sin_lat)
     y = radius * (sin_lat * frame.cos_lat - cos_lat * frame.sin_lat * cos_east) + flattening * frame.cos_lat
-    return radius * cos_lat * math.sin(east), y
+    return radius * cos_lat * sin_east, y
 
 
 @inline

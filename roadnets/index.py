@@ -38,14 +38,14 @@ SEGMENT = np.dtype(
 # A place where a road comes nearer to the point than it does just before and after.
 FOOT = np.dtype(
     [
-        ("x", "f8"),
-        ("y", "f8"),
         ("distance", "f8"),
+        ("aside", "f8"),  # the part of it across the road; positive if the point is on the right
         ("along", "f8"),
         ("east", "f4"),
         ("north", "f4"),
         ("bearing", "f4"),
         ("road", "i4"),
+        ("segment", "i4"),
     ],
     align=True,
 )
@@ -86,31 +86,52 @@ def nearest_edges(
 
 @inline
 def find_feet(index: Index, x: float, y: float, radius: float, feet: Records) -> int:
-    """Fill `feet` with the nearest that fit, in no order, and return their number."""
+    """Fill `feet`, less one to spare, with the nearest that fit, in no order. Return their number."""
     count = 0
     for row in range(_cell(y - radius), _cell(y + radius) + 1):
         for column in range(_cell(x - radius), _cell(x + radius) + 1):
             cell = _wrapped(index.side, column, row)
             for i in range(index.cell_first_segment[cell], index.cell_first_segment[cell + 1]):
-                segment = index.segments[i]
-                east, north = x - segment.x, y - segment.y
-                ahead = east * segment.east + north * segment.north
-                along = min(max(ahead, 0.0), segment.length)
-                foot_x, foot_y = segment.x + along * segment.east, segment.y + along * segment.north
-                squared = (x - foot_x) ** 2 + (y - foot_y) ** 2
-                if squared > radius * radius or (ahead >= segment.length and not segment.is_last):
-                    continue
-                if ahead < 0 and east * segment.east_before + north * segment.north_before < -_MARGIN_M:
-                    continue
-                if _cell(foot_x) != column or _cell(foot_y) != row:
-                    continue  # it is found once, in the cell of its foot
-                slot = count if count < len(feet) else _farthest(feet)
-                if count < len(feet) or squared < feet[slot].distance ** 2:
-                    foot, count = feet[slot], min(count + 1, len(feet))
-                    foot.x, foot.y, foot.distance = foot_x, foot_y, math.sqrt(squared)
-                    foot.road, foot.along, foot.bearing = segment.road, segment.along + along, segment.bearing
-                    foot.east, foot.north = segment.east, segment.north
+                # Every segment is written down and few are kept: a branch here would often be mispredicted.
+                squared, is_foot = _try_segment(index.segments[i], x, y, column * CELL_M, row * CELL_M)
+                feet[count].segment, feet[count].distance = i, squared
+                count += is_foot & (squared <= radius * radius)
+                if count == len(feet):
+                    count -= 1
+                    feet[_farthest(feet)] = feet[count]
+    for i in range(count):
+        _describe_foot(index.segments[feet[i].segment], x, y, feet[i])
     return count
+
+
+@inline
+def _ahead(segment: Record, x: float, y: float) -> tuple[float, float]:
+    """How far along the segment's line the point is, and how far along the segment its foot."""
+    ahead = (x - segment.x) * segment.east + (y - segment.y) * segment.north
+    return ahead, min(max(ahead, 0.0), segment.length)
+
+
+@inline
+def _try_segment(segment: Record, x: float, y: float, left: float, bottom: float) -> tuple[float, bool]:
+    """The squared distance, and whether the road is nearest here. A foot counts only in its own cell."""
+    ahead, along = _ahead(segment, x, y)
+    foot_x, foot_y = segment.x + along * segment.east, segment.y + along * segment.north
+    ahead_before = (x - segment.x) * segment.east_before + (y - segment.y) * segment.north_before
+    nearest = ((ahead < segment.length) | segment.is_last) & ((ahead >= 0) | (ahead_before >= -_MARGIN_M))
+    in_cell = (foot_x >= left) & (foot_x < left + CELL_M) & (foot_y >= bottom) & (foot_y < bottom + CELL_M)
+    return (x - foot_x) ** 2 + (y - foot_y) ** 2, nearest & in_cell
+
+
+@inline
+def _describe_foot(segment: Record, x: float, y: float, foot: Record) -> None:
+    foot.distance, foot.along = math.sqrt(foot.distance), segment.along + _ahead(segment, x, y)[1]
+    foot.aside = (x - segment.x) * segment.north - (y - segment.y) * segment.east
+    foot.east, foot.north, foot.bearing, foot.road = (
+        segment.east,
+        segment.north,
+        segment.bearing,
+        segment.road,
+    )
 
 
 @inline
@@ -134,11 +155,11 @@ def _wrapped(side: int, column: int, row: int) -> int:
 
 @kernel
 def _nearest_feet(index: Index, xy: Floats, radius: float) -> Records:
-    feet = np.zeros(len(xy), FOOT)
+    feet = np.zeros(len(xy) + 1, FOOT)
     for i in range(len(xy)):
-        if np.isnan(xy[i, 0]) or not find_feet(index, xy[i, 0], xy[i, 1], radius, feet[i : i + 1]):
+        if np.isnan(xy[i, 0]) or not find_feet(index, xy[i, 0], xy[i, 1], radius, feet[i : i + 2]):
             feet[i].road = -1
-    return feet
+    return feet[: len(xy)]
 
 
 @kernel

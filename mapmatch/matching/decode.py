@@ -194,7 +194,7 @@ def _add_candidates(
                 number,
             )
             state.distance, state.east, state.north = foot.distance, foot.east, foot.north
-            state.aside = (key.x - foot.x) * foot.north - (key.y - foot.y) * foot.east
+            state.aside = foot.aside
 
 
 @inline

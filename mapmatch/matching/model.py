@@ -95,7 +95,6 @@ class Model(NamedTuple):
     jump_blame: float = 1.5
     jump_white: float = 0.18
     lane_variance: float = 1.8
-    passes: float = 2
     end_shift: float = 0.2
 
     # Confidence

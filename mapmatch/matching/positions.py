@@ -10,6 +10,8 @@ from mapmatch.matching.smoother import IGNORED, Errors, smooth
 from roadnets.arrays import Floats, Record, Records
 from roadnets.jit import inline, step
 
+SECOND_PASS_S = 10.0  # denser fixes move far enough in the first pass to be round another corner
+
 
 @step
 def find_places(
@@ -19,7 +21,7 @@ def find_places(
     _start_from_keys(line, keys, fixes)
     errors = _measure_errors(model, line, fixes, sizes)
     end_error = smooth(model, errors, line, fixes, memos)
-    if model.passes > 1:
+    if fixes[len(fixes) - 1].time - fixes[0].time < SECOND_PASS_S * len(fixes):
         end_error = smooth(model, errors, line, fixes, memos)
     # A shorter drive is the likelier one, so the ends lean inward.
     first, last = fixes[0], fixes[len(fixes) - 1]

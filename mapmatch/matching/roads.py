@@ -54,7 +54,12 @@ def prepare_roads(network: Network, model: Model, rules: str) -> Roads:
     def penalty(cost: float) -> float:
         return {"soft": cost, "strict": np.inf, "off": 0.0}[rules]
 
-    edge_cost = (model.cost_per_s / model.usual_speed * network.road_length * (model.usual_speed / network.road_speed) ** model.speed_power).repeat(2)
+    edge_cost = (
+        model.cost_per_s
+        / model.usual_speed
+        * network.road_length
+        * (model.usual_speed / network.road_speed) ** model.speed_power
+    ).repeat(2)
     wrong_way = traits["wrong_way"]
     edge_cost[wrong_way] += penalty(model.wrong_way_cost_per_m) * traits["length"][wrong_way]
     from_edge = np.arange(network.edge_count, dtype=np.int32).repeat(np.diff(network.edge_first_turn))
