@@ -47,7 +47,7 @@ def make_keys(
 ) -> int:
     """Fill `keys` and return their number. The first and last fixes are keys of their own."""
     noise = math.hypot(noise, model.least_noise_m)
-    spacing = model.key_spacing_m + model.key_spacing_per_noise * noise
+    spacing = model.key_spacing_m + model.key_spacing_per_noise * noise + model.key_spacing_per_jitter * jitter
     silence = 2.0 + 1.5 * interval
     count, first, odometer = 0, 0, 0.0
     while first < len(fixes):
@@ -64,7 +64,8 @@ def make_keys(
         seconds = max(key.time - before.time, after.time - key.time, interval)
         if 0 < i < count - 1:
             seconds = (after.time - before.time) / 2
-        key.weight = model.most_weight * seconds / (seconds + model.memory_s)
+        fresh = min(1.0, model.weight_per_jitter * (jitter / key.noise) ** 2)
+        key.weight = model.most_weight * (seconds + fresh * model.memory_s) / (seconds + model.memory_s)
         _find_heading(model, fixes, before, key, after)
     return count
 

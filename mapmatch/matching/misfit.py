@@ -70,7 +70,9 @@ def plan_move(model: Record, start: Record, end: Record) -> Move:
 @inline
 def way_cost(model: Record, move: Move, way: Way) -> float:
     """What the way costs beyond a straight drive, and for its length and pace."""
-    cost = move.scale * (way.cost - move.straight_cost)
+    # Long detours are less rare than short ones would suggest, so their cost levels off.
+    detour = move.cost_per_m * max(0.0, way.length - move.chord)
+    cost = move.scale * (way.cost - move.straight_cost - detour**2 / (detour + model.detour_ceiling))
     cost += model.shortfall_cost * move.cost_per_m * max(0.0, move.chord - way.length)
     return cost + _pace_cost(model, move, way) + _odometer_cost(model, move, way)
 

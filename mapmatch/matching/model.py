@@ -35,15 +35,16 @@ class Model(NamedTuple):
     detour_m: float = 10.0  # a detour of this length costs 1 ...
     detour_m_per_noise: float = 0.723  # ... plus this for each metre of noise
     detour_m_per_s: float = 1.35  # ... and this for each second between the keys
+    detour_ceiling: float = 15.0
     long_move_m: float = 1500.0  # costs grow ever more slowly with moves longer than this
     shortfall_cost: float = 1.0
     backward_cost: float = 0.361
     drift_cost: float = 1.0
     drift_floor: float = 0.104
     drift_jitter: float = 1.5
-    drift_ceiling: float = 3.81
+    drift_ceiling: float = 4.5
     overhang_share: float = 0.812
-    drift_s: float = 50.0
+    drift_s: float = 60.0
     speeding_cost: float = 4.96
     speeding_ratio: float = 0.9
     idle_cost: float = 6.0
@@ -53,8 +54,10 @@ class Model(NamedTuple):
 
     # What a fix says about a road
     least_noise_m: float = 3.5  # lanes and map error
-    key_spacing_m: float = 10.0
+    key_spacing_m: float = 8.0
     key_spacing_per_noise: float = 0.922
+    key_spacing_per_jitter: float = 1.0
+    weight_per_jitter: float = 0.5
     memory_s: float = 15.0  # fixes closer in time share their error, and so their weight
     most_weight: float = 1.2
     measured_heading_deg: float = 12.7
@@ -84,6 +87,7 @@ class Model(NamedTuple):
     search_haste: float = 1.3
     search_greed: float = 1.1
     wide_radius: float = 2.2
+    cost_ceiling: float = 14.0
     cost_power: float = 1.5
 
     # Placing fixes along the route

@@ -10,6 +10,7 @@ from roadnets.jit import inline, step
 SAMPLES = 48
 USUAL_NOISE_M = 5.0  # believed until the fixes say otherwise, with the weight of this many of them:
 USUAL_NOISE_FIXES = 2.0
+USUAL_SWERVE = 0.3  # m/s²: the part of the jitter that is the car's own
 _MEAN_TO_SIGMA = 1.27  # for the absolute value of a Gaussian, after clipping
 
 
@@ -45,16 +46,19 @@ def guess_noise(index: Index, fixes: Records, feet: Records, sizes: Floats) -> f
 @step
 def find_jitter(fixes: Records, sizes: Floats) -> float:
     """The part of the error that is new at each fix. Zero where fixes are too sparse to tell."""
-    count = 0
+    count, driving = 0, 0.0
     for i in range(1, len(fixes) - 1, len(fixes) // SAMPLES + 1):
         before, fix, after = fixes[i - 1], fixes[i], fixes[i + 1]
-        if before.time < fix.time < after.time <= before.time + 4.5:
+        if before.time < fix.time < after.time <= before.time + 11:
             share = (fix.time - before.time) / (after.time - before.time)
             east = fix.x - before.x - share * (after.x - before.x)
             north = fix.y - before.y - share * (after.y - before.y)
             gain = math.sqrt(1 + share**2 + (1 - share) ** 2)
             sizes[count], count = (abs(east) + abs(north)) / (2 * gain), count + 1
-    return robust_sigma(sizes, count) if count >= 5 else 0.0
+            driving += USUAL_SWERVE * (fix.time - before.time) * (after.time - fix.time)
+    if count < 5:
+        return 0.0
+    return math.sqrt(max(0.0, robust_sigma(sizes, count) ** 2 - (driving / count) ** 2))
 
 
 @step
