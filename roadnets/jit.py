@@ -7,6 +7,7 @@ in its own folder and in `roadnets`. Keep the constants and tuples of a kernel i
 
 import hashlib
 import inspect
+import sys
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 
 from roadnets.arrays import Records
 from roadnets.folders import cache_folder
@@ -33,6 +35,8 @@ def kernel(function: Function) -> Function:
     users_folder, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder("kernels") / digest)
     try:
         return cast(Function, _compile(function, cache=True, nogil=True))
+    except RuntimeError:  # there is no folder to write to
+        return cast(Function, _compile(function, nogil=True))
     finally:
         config.CACHE_DIR = users_folder
 
@@ -67,3 +71,21 @@ def _digest(folder: Path) -> str:
     sources = (file.read_bytes() for file in files)
     used = b"".join(source for source in sources if b"roadnets.jit" in source)
     return hashlib.sha256(used).hexdigest()[:16]
+
+
+class _CompileNotice(event.Listener):
+    """Say once why nothing seems to happen."""
+
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        package = started.data["dispatcher"].py_func.__module__.partition(".")[0]
+        if not self.said and package in ("mapmatch", "roadnets", "sim"):
+            self.said = True
+            print("mapmatch: compiling for this machine. This takes up to a minute, once.", file=sys.stderr)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -11,6 +11,7 @@ from roadnets.frame import MAX_REACH_M, Frame, north_at, project
 from roadnets.jit import inline, step
 
 TIMELESS_SPEED = 10.0  # m/s assumed for a trace that has no times
+LATEST_TIME = 1e11  # the year 5138
 TOP_SPEED = 55.0  # m/s
 STANDING_SPEED = 1.0  # m/s; a receiver's course means nothing below it
 
@@ -100,7 +101,7 @@ def _first_status(fix: Record, lon: float, lat: float) -> Status:
         lat == 0 and lon == 0 and not abs(fix.x) + abs(fix.y) < 1e4
     ):
         return Status.NO_FIX  # receivers write 0, 0 when they have none
-    if not math.isfinite(fix.time):
+    if not abs(fix.time) < LATEST_TIME:
         return Status.NO_TIME
     if math.isnan(fix.x):
         fix.x = fix.y = 10 * MAX_REACH_M  # the far side of the Earth is off the map like any other place

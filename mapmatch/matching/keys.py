@@ -47,7 +47,9 @@ def make_keys(
 ) -> int:
     """Fill `keys` and return their number. The first and last fixes are keys of their own."""
     noise = math.hypot(noise, model.least_noise_m)
-    spacing = model.key_spacing_m + model.key_spacing_per_noise * noise + model.key_spacing_per_jitter * jitter
+    spacing = (
+        model.key_spacing_m + model.key_spacing_per_noise * noise + model.key_spacing_per_jitter * jitter
+    )
     silence = 2.0 + 1.5 * interval
     count, first, odometer = 0, 0, 0.0
     while first < len(fixes):

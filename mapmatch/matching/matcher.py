@@ -8,7 +8,7 @@ import numpy as np
 
 from mapmatch import fusion
 from mapmatch.matching.calibration import cost_table
-from mapmatch.matching.fixes import PLACED, Columns
+from mapmatch.matching.fixes import LATEST_TIME, PLACED, Columns
 from mapmatch.matching.model import Model
 from mapmatch.matching.pipeline import NEEDS_ORDER, match_route
 from mapmatch.matching.pointwise import find_candidates, place_winners
@@ -20,6 +20,7 @@ from mapmatch.scorers.contract import Scorer
 from mapmatch.traces.trace import Trace
 from mapmatch.validation import validated
 from roadnets.arrays import Floats, Ints, Records
+from roadnets.errors import InputError
 from roadnets.network import Network
 
 _NO_COLUMN, _NO_ORDER = np.empty(0), np.empty(0, np.int64)
@@ -103,6 +104,8 @@ def _fused(trace: Trace) -> Trace:
 def _columns(trace: Trace) -> tuple[Columns, bool]:
     """The kernels' view of a trace, and whether its times tell its fixes apart."""
     time = trace.time
+    if time is not None and len(time) and time[0] > LATEST_TIME and LATEST_TIME < np.median(time) < 1e20:
+        raise InputError(f"Trace: `time` is {time[0]:.4g}; give seconds since 1970, not a smaller unit.")
     if time is not None and not (len(time) and time[0] < time[-1]) and not (time > _only_time(trace)).any():
         time = None
     dead_reckoned = None if trace.dead_reckoned is None else trace.dead_reckoned.astype(np.float64)

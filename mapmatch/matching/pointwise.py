@@ -20,6 +20,7 @@ from roadnets.routing import NO_EDGE, count_path, offer_turns, open_search, sett
 
 LEAST_RADIUS_M = 50.0
 SPEED_NOISE = 0.5  # m/s, with what the speed does between fixes
+CORNER_M = 3.0  # what a car may save on the centre line by rounding a junction
 
 CANDIDATE = np.dtype(
     [
@@ -201,7 +202,7 @@ def _fuse(before: Record, fix: Record, winner: Record, passed: float, variance: 
     """The paper's two estimates, by inverse variance: the last place advanced, and the fix's foot."""
     seconds, foot_variance = fix.time - before.time, winner.noise**2
     advanced = before.along + (before.speed + fix.speed) / 2 * seconds - passed
-    variance += (SPEED_NOISE * seconds) ** 2 * (1 + seconds / 4)
+    variance += (SPEED_NOISE * seconds) ** 2 * (1 + seconds / 4) + (CORNER_M**2 if passed else 0.0)
     if not (advanced - winner.offset) ** 2 < 9 * (variance + foot_variance):
         return winner.offset, foot_variance  # no speed, or the two cannot both be right
     share = variance / (variance + foot_variance)

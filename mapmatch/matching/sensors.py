@@ -8,8 +8,8 @@ from mapmatch.matching.noise import SAMPLES
 from roadnets.arrays import Records
 from roadnets.jit import inline, step
 
-LEAST_STRETCHES = 5  # fewer prove nothing
-DENSE_S = 12.0  # a stretch that takes no longer is nearly straight
+LEAST_STRETCHES = 4  # fewer prove nothing
+DENSE_S = 8.0  # between sparser fixes, a car may turn or stop unseen
 
 
 @step
@@ -23,7 +23,7 @@ def distrust_sensors(fixes: Records, noise: float) -> None:
             continue
         last, driven = _stretch(fixes, first, min(first + 4 * stride, len(fixes) - 1), 10 + 6 * noise)
         end = fixes[last]
-        chord, dense = distance_between(start, end), end.time - start.time <= DENSE_S
+        chord, dense = distance_between(start, end), end.time - start.time <= DENSE_S * (last - first)
         if chord < 10 + 6 * noise:
             continue
         if not math.isnan(driven):

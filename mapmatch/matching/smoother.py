@@ -57,9 +57,15 @@ def smooth(model: Record, errors: Errors, line: Records, fixes: Records, memos: 
         pull = _pull_back(pull, memo, _AHEAD, (1.0, 0.0, memo.east, memo.north))
         along = memo.expected + _dot((memo.spread[0], memo.spread[1], memo.spread[2], memo.spread[3]), pull)
         fixes[i].along = min(max(along, line[0].along), line[len(line) - 1].along)
-        seconds = fixes[i].time - fixes[max(i - 1, 0)].time
+        seconds = _seconds_before(fixes, i)
         pull = (pull[0], pull[1] + seconds * pull[0], memo.memory * pull[2], memo.memory * pull[3])
     return math.sqrt(max(variance, 0.0))
+
+
+@inline
+def _seconds_before(fixes: Records, i: int) -> float:
+    """Nothing is remembered across a longer gap, and its variance would swamp the others' digits."""
+    return min(fixes[i].time - fixes[max(i - 1, 0)].time, 300.0)
 
 
 @inline
@@ -74,7 +80,7 @@ def _forward(model: Record, errors: Errors, line: Records, fixes: Records, memos
     cursor = 0
     for i in range(len(fixes)):
         fix, memo = fixes[i], memos[i]
-        seconds = fix.time - fixes[max(i - 1, 0)].time
+        seconds = _seconds_before(fixes, i)
         memo.memory = model.bias_s / (model.bias_s + seconds + 0.5 * seconds**2 / model.bias_s)
         state, spread = _predict(model, errors, state, spread, seconds, memo.memory)
         memo.expected = state[0]

@@ -8,7 +8,7 @@ import shapely
 import mapmatch
 from mapmatch import Status
 from roadnets import Line, RoadClass, from_lines
-from tests.mapmatch.matching.scenes import along, events, match, noisy, places, trace_of, ways
+from tests.matching.scenes import along, events, match, noisy, places, trace_of, ways
 
 pytestmark = pytest.mark.parametrize("seed", range(8))
 
