@@ -19,7 +19,7 @@ def cost_table(scorer: Scorer) -> Floats:
     steps = np.arange(STEPS + 1)
     inputs = np.column_stack([(steps * STEP_M).repeat(len(steps)), np.tile(steps * STEP_DEG, len(steps))])
     if hasattr(scorer, "cost"):
-        return np.array(scorer.cost(inputs), np.float64).reshape(len(steps), len(steps))
+        return checked_scores(scorer, inputs, "cost").reshape(len(steps), len(steps)).copy()
     ranked_costs = np.sort(reference_cost(inputs))
     _, rank, ties = np.unique(-checked_scores(scorer, inputs), return_inverse=True, return_counts=True)
     shared_costs = np.add.reduceat(ranked_costs, np.cumsum(ties) - ties) / ties

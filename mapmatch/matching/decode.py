@@ -37,6 +37,7 @@ from roadnets.routing import NO_EDGE
 
 MAX_FEET = 48  # the nearest places on roads that a key considers
 _MAX_NEW_SKIPS, _MAX_SKIPS = 3, 16
+_USUAL_OUTLIER_RUN = 8  # keys; a longer run is ever more likely to be off the map
 _REWIND_KEYS, _REWIND_S = 8, 30.0
 _FAR_KEYS, _FAR_S = 100, 300.0  # when the wide beam is lost too
 _AS_EXPECTED, _SURPRISED, _LOST = 0, 1, 2
@@ -144,8 +145,10 @@ def _build_layer(
             else expected + model.beam / 2
         )
         _link_by_road(roads, model, job.keys, lattice, number, wide, ceiling, states[best].total)
-    add_link(lattice, source, first, cost if number else model.leave_road_cost / 2)
-    _link_afresh(roads, model, lattice, key, source, cost + (model.leave_road_cost if number else 0.0), beam)
+    add_link(lattice, source, first, cost if number else model.leave_road_cost / 2 + model.start_margin)
+    # A first key may be an outlier, which has no road behind it to skip from.
+    return_cost = 0.0 if number == 0 or (number == 1 and source == before) else model.leave_road_cost
+    _link_afresh(roads, model, lattice, key, source, cost + return_cost, beam)
     prune(lattice, first, key.first_link, 1, beam, job.scratch)
     _add_skips(model, lattice, key, before, number, beam if wide else -math.inf)
     best_state = states[cheapest_state(lattice, first, used.states)]
@@ -178,7 +181,8 @@ def _add_candidates(
         for backward in range(2):
             edge = 2 * foot.road + backward
             traits = roads.traits[edge]
-            if (traits.wrong_way and not wrong_ways) or traits.start_cost == math.inf:
+            known = number == 0 and edge == model.start_edge
+            if (traits.wrong_way and not (wrong_ways or known)) or traits.start_cost == math.inf:
                 continue
             angle = (180 - forward_angle if backward else forward_angle) * key.heading_scale
             cost = look_up_cost(job.table, foot.distance * distance_scale(key.noise), angle)
@@ -235,7 +239,8 @@ def _add_skips(model: Record, lattice: Lattice, key: Record, before: int, number
     best = cheapest_state(lattice, before + 1, key.first_state)
     for source in range(before + 1, key.first_state):
         starts = states[source].seen_at == number - 1
-        cost = model.outlier_start_cost if starts else 0.0
+        run = number - states[source].seen_at
+        cost = model.outlier_start_cost if starts else max(0.0, run - _USUAL_OUTLIER_RUN)
         # A run that has begun has paid for it, and gets more of the beam.
         near_best = states[source].total < states[best].total + (beam / 4 if starts else beam)
         if source == best or (near_best and added < (_MAX_NEW_SKIPS if starts else _MAX_SKIPS)):
@@ -257,6 +262,8 @@ def _link_afresh(
     for number in range(key.first_state + 1, used.states):
         state = lattice.states[number]
         start_cost = roads.traits[state.edge].start_cost
+        if source == START:
+            start_cost = 0.0 if state.edge == model.start_edge else start_cost + model.start_margin
         if total + start_cost + state.own_cost < min(state.total, used.best + beam):
             add_link(lattice, source, number, cost + start_cost)
             forget_drift(model, state, key)

@@ -25,6 +25,7 @@ FIX = np.dtype(
         ("speed", "f4"),
         ("accuracy", "f4"),
         ("extra_variance", "f4"),  # above the trace's usual noise
+        ("agility", "f4"),  # how much more than usual the speed may change before it
         ("leap", "f4"),  # how far multipath had thrown it
         ("row", "i4"),
         ("key", "i4"),

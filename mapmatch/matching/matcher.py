@@ -56,21 +56,28 @@ class Matcher:
         self._this_thread.roads = self._first_roads
         self.shapes = self._first_roads.shapes
 
-    def match(self, trace: Trace) -> MatchResult:
-        """Every row of the trace gets a row in the result, whatever its order or state."""
+    def match(self, trace: Trace, model: Records | None = None) -> MatchResult:
+        """Every row of the trace gets a row in the result, whatever its order or state.
+
+        model: from `copy_model`, with what earlier fixes of a live trace have shown.
+        """
+        model = self._model if model is None else model
         fused, placed = _fused(trace), np.empty(len(trace), PLACED)
         columns, timed = _columns(fused)
         if self.settings.decoder == "pointwise":
             result = self._match_pointwise(trace, fused, _in_order(columns), placed)
         else:
             roads = self._roads()
-            legs, noise = match_route(roads, self._model, self._table, columns, placed)
+            legs, noise = match_route(roads, model, self._table, columns, placed)
             if noise == NEEDS_ORDER:
-                legs, noise = match_route(roads, self._model, self._table, _in_order(columns), placed)
+                legs, noise = match_route(roads, model, self._table, _in_order(columns), placed)
             result = MatchResult(self, trace, fused, placed, legs, noise)
         if not timed:
             result.route["enter_time"] = result.route["exit_time"] = _only_time(fused)
         return result
+
+    def copy_model(self) -> Records:
+        return self._model.copy()
 
     def candidates(self, trace: Trace) -> Candidates:
         columns = _in_order(_columns(_fused(trace))[0])

@@ -45,10 +45,11 @@ class Drift(NamedTuple):
 def plan_move(model: Record, start: Record, end: Record) -> Move:
     seconds, chord = end.time - start.time, distance_between(start, end)
     per_m = 1 / (model.detour_m + model.detour_m_per_noise * end.noise + model.detour_m_per_s * seconds)
-    open_sky = model.open_sky_cost_per_m if end.after_silence else 0.0
-    straight_cost = chord * (per_m + model.cost_per_s / model.usual_speed + open_sky / 2)
+    open_sky = model.open_sky_cost_per_m / (1 + chord / model.open_sky_m) if end.after_silence else 0.0
+    straight_cost = chord * (per_m + model.cost_per_s / model.usual_speed + open_sky)
     memory = model.drift_s / (model.drift_s + seconds + 0.5 * seconds**2 / model.drift_s)
-    driven, scale = end.odometer - start.odometer, 1 / (1 + chord / model.long_move_m)
+    long = chord / model.long_move_m
+    driven, scale = end.odometer - start.odometer, 1 / (1 + long + long**2 / 4)
     # Drivers who have stopped for a while often leave the way they came.
     spare_s = max(0.0, seconds - 3 * chord / model.usual_speed)
     turn_round = model.mid_road_turn_cost * (1 - model.parked_turn_share * spare_s / (spare_s + 60))

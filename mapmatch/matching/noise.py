@@ -62,6 +62,17 @@ def find_jitter(fixes: Records, sizes: Floats) -> float:
 
 
 @step
+def noise_on_route(states: Records, keys: Records, sizes: Floats) -> float:
+    """After decoding: from how far the keys lie from their chosen states."""
+    count = 0
+    for i in range(0, len(keys), len(keys) // (4 * SAMPLES) + 1):
+        state = states[keys[i].chosen]
+        if state.edge >= 0 and state.seen_at == i and not keys[i].dead_reckoned:
+            sizes[count], count = state.distance, count + 1
+    return robust_sigma(sizes, count)
+
+
+@step
 def share_out_accuracy(fixes: Records, sizes: Floats) -> None:
     """Reported accuracy is only loosely tied to the error, so only its rise above the usual counts."""
     count = 0

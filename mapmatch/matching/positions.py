@@ -61,7 +61,7 @@ def _start_from_keys(line: Records, keys: Records, fixes: Records) -> None:
         cursor = seek(line, cursor, key.along)
         along = key.along + (fix.x - key.x) * line[cursor].east + (fix.y - key.y) * line[cursor].north
         along = along if fix.extra_variance < IGNORED else key.along
-        fix.along = min(max(along, line[0].along), line[len(line) - 1].along)
+        fix.along, fix.agility = min(max(along, line[0].along), line[len(line) - 1].along), 1.0
 
 
 @inline

@@ -18,7 +18,8 @@ from roadnets.jit import inline, step
 Vector = tuple[float, float, float, float]
 Matrix = tuple[Vector, Vector, Vector, Vector]
 
-IGNORED = 1e12  # the variance of an outlier, or of a repeated row
+IGNORED = 2.0**40  # exact in 32 bits: the variance of an outlier, or of a repeated row
+LONGEST_JUMP_S = 15.0
 
 _AHEAD, _ASIDE, _SPEED = 0, 1, 2
 # What the backward pass needs of the forward one, for each fix.
@@ -58,6 +59,9 @@ def smooth(model: Record, errors: Errors, line: Records, fixes: Records, memos: 
         along = memo.expected + _dot((memo.spread[0], memo.spread[1], memo.spread[2], memo.spread[3]), pull)
         fixes[i].along = min(max(along, line[0].along), line[len(line) - 1].along)
         seconds = _seconds_before(fixes, i)
+        # Cars cruise or stand, then change speed sharply: the next pass allows most where this one saw it.
+        speed_change = model.acceleration * math.sqrt(seconds) * (pull[1] + seconds / 2 * pull[0])
+        fixes[i].agility = min(model.calm_agility + model.agility_gain * speed_change**2, model.most_agility)
         pull = (pull[0], pull[1] + seconds * pull[0], memo.memory * pull[2], memo.memory * pull[3])
     return math.sqrt(max(variance, 0.0))
 
@@ -77,15 +81,12 @@ def _forward(model: Record, errors: Errors, line: Records, fixes: Records, memos
         (0.0, 0.0, errors.slow, 0.0),
         (0.0, 0.0, 0.0, errors.slow),
     )
-    cursor = 0
+    cursor, astray_s = 0, 0.0
     for i in range(len(fixes)):
         fix, memo = fixes[i], memos[i]
         seconds = _seconds_before(fixes, i)
         memo.memory = model.bias_s / (model.bias_s + seconds + 0.5 * seconds**2 / model.bias_s)
-        state, spread = _predict(model, errors, state, spread, seconds, memo.memory)
-        memo.expected = state[0]
-        memo.spread[0], memo.spread[1], memo.spread[2], memo.spread[3] = spread[0]
-
+        state, spread = _predict(model, errors, state, spread, seconds, memo.memory, fix.agility)
         cursor = seek(line, cursor, fix.along)
         x, y = point_at(line[cursor], fix.along)
         east, north = line[cursor].east, line[cursor].north
@@ -94,6 +95,12 @@ def _forward(model: Record, errors: Errors, line: Records, fixes: Records, memos
         seen_ahead = fix.along + (fix.x - x) * east + (fix.y - y) * north
         seen_aside = (fix.x - x) * north - (fix.y - y) * east - errors.lane * line[cursor].two_way
         white = errors.white + fix.extra_variance + (IGNORED if i > 0 and seconds == 0 else 0.0)
+        miss = (seen_ahead - _dot(ahead, state)) ** 2
+        astray_s = astray_s + seconds if miss > 16 * (white + errors.slow + spread[0][0]) else 0.0
+        if astray_s > LONGEST_JUMP_S:  # the fixes are right after all, and the route's length is not
+            spread = (_add(spread[0], miss, (1.0, 0.0, 0.0, 0.0)), spread[1], spread[2], spread[3])
+        memo.expected = state[0]
+        memo.spread[0], memo.spread[1], memo.spread[2], memo.spread[3] = spread[0]
         jump = _jump(model, state, spread, white, errors.slow, ahead, seen_ahead, aside, seen_aside)
         white += model.jump_white * jump
         state, spread = _update(state, spread, ahead, seen_ahead, white, memo, _AHEAD)
@@ -106,10 +113,10 @@ def _forward(model: Record, errors: Errors, line: Records, fixes: Records, memos
 
 @inline
 def _predict(
-    model: Record, errors: Errors, state: Vector, p: Matrix, seconds: float, memory: float
+    model: Record, errors: Errors, state: Vector, p: Matrix, seconds: float, memory: float, agility: float
 ) -> tuple[Vector, Matrix]:
     t, m = seconds, memory
-    speed_change = model.acceleration**2 * t
+    speed_change = model.acceleration**2 * agility * t
     slip = model.slip * abs(state[1]) * t  # corners are cut, and lanes are not the centre line
     renewed = errors.slow * (1 - m * m)
     both = p[0][1] + t * p[1][1] + speed_change * t / 2

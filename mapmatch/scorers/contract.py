@@ -37,16 +37,16 @@ def scorer_name(scorer: object) -> str:
     return str(getattr(scorer, "name", None) or type(scorer).__name__)
 
 
-def checked_scores(scorer: Scorer, inputs: Floats) -> Floats:
+def checked_scores(scorer: Scorer, inputs: Floats, method: str = "score") -> Floats:
     """One finite score for each row, or an error that names the scorer."""
     if not len(inputs):
         return np.empty(0)
     subject = f"Scorer {scorer_name(scorer)!r}"
     try:
         # A copy, so that a scorer may work in place.
-        returned = scorer.score(inputs.copy())
+        returned = getattr(scorer, method)(inputs.copy())
     except Exception as error:
-        raise InputError(f"{subject} failed in score(): {type(error).__name__}: {error}") from error
+        raise InputError(f"{subject} failed in {method}(): {type(error).__name__}: {error}") from error
     try:
         scores = np.asarray(returned, dtype=np.float64, order="C")
     except (TypeError, ValueError):

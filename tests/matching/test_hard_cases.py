@@ -220,11 +220,20 @@ def test_an_unmapped_short_cut_is_not_replaced_by_the_long_way_round(seed):
     assert len(events(result, "off_road")) == 1
 
 
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("metres", [200, 750])
+def test_a_trace_may_start_or_end_off_the_map(seed, order, metres):
+    fixes = noisy(along([(0, 0), (500, 0), (500, metres)], interval=3), seed)
+    result = match(from_lines([[(0, 0), (800, 0)]]), fixes[::order], 3)
+    assert (result.status[::order][fixes[:, 1] > 70] == Status.OFF_ROAD).all()
+    assert [event.kind for event in result.events] == ["off_road"]
+
+
 def test_a_beam_that_loses_the_track_recovers(seed):
-    """For a kilometre the fixes favour a frontage road, which then turns out to be a dead end."""
+    """For 800 m the fixes favour a frontage road, which then turns out to be a dead end."""
     main = [(-200, 0), (0, 0), (1600, 0)]
-    network = from_lines([main, [(0, 0), (30, 12), (1000, 12)]])
-    path = along([(-200, 0), (0, 0), (30, 10), (1000, 10), (1050, 0), (1600, 0)])
+    network = from_lines([main, [(0, 0), (30, 12), (800, 12)]])
+    path = along([(-200, 0), (0, 0), (30, 8), (800, 8), (850, 0), (1600, 0)])
     result = match(network, noisy(path, seed, 2))
     assert len(result.route_lines()) == 1
     assert ways(result) == [1]

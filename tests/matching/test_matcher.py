@@ -165,6 +165,15 @@ def test_a_multipath_run_along_a_parallel_street_is_undone():
     assert np.abs(places(result)[:, 0] - 10 * np.arange(81)).max() < 6
 
 
+def test_places_follow_the_fixes_when_the_road_is_longer_than_the_drive():
+    """The map has a kink that the car does not drive, so its measured speed cannot account for the route."""
+    network = roadnets.from_lines([[(0, 0), (300, 0), (325, 45), (350, 0), (1500, 0)]])
+    path = along([(0, 0), (1500, 0)])
+    result = match(network, noisy(path, 0, 1), speed=np.full(len(path), 10.0))
+    assert len(result.route_lines()) == 1
+    assert np.abs(places(result) - path)[60:].max() < 5
+
+
 def test_a_service_road_is_less_likely_but_can_be_driven():
     alley = roadnets.Line([(0, 0), (20, 14), (380, 14), (400, 0)], road_class=roadnets.RoadClass.SERVICE)
     network = roadnets.from_lines([[(-200, 0), (0, 0), (400, 0), (600, 0)], alley])
