@@ -186,6 +186,7 @@ def _add_candidates(
                 continue
             angle = (180 - forward_angle if backward else forward_angle) * key.heading_scale
             cost = look_up_cost(job.table, foot.distance * distance_scale(key.noise), angle)
+            cost = _beyond_drift(model, key, cost)
             if traits.tunnel and not key.dead_reckoned:
                 cost += model.tunnel_cost
             state, along = (
@@ -199,6 +200,15 @@ def _add_candidates(
             )
             state.distance, state.east, state.north = foot.distance, foot.east, foot.north
             state.aside = foot.aside
+
+
+@inline
+def _beyond_drift(model: Record, key: Record, cost: float) -> float:
+    """The part of a scorer's cost that is news. A small offset that lasts is for the drift to judge."""
+    far = (cost / model.far_cost) ** 3
+    return model.cost_ceiling * far / math.sqrt(1 + far * far) + model.near_share * key.renewed * min(
+        cost, model.far_cost
+    )
 
 
 @inline

@@ -21,6 +21,7 @@ KEY = np.dtype(
         ("odometer", "f8"),  # metres driven by the measured speeds; NaN without them
         ("noise", "f8"),
         ("white", "f8"),  # the share of its variance that is new at this key
+        ("renewed", "f8"),  # the share of the slow error that is new since its neighbours
         ("weight", "f8"),
         ("heading", "f8"),
         ("heading_scale", "f8"),  # 1 for a heading of the reference quality, 0 for none
@@ -66,6 +67,7 @@ def make_keys(
         seconds = max(key.time - before.time, after.time - key.time, interval)
         if 0 < i < count - 1:
             seconds = (after.time - before.time) / 2
+        key.renewed = seconds / (seconds + model.drift_s)
         fresh = min(1.0, model.weight_per_jitter * (jitter / key.noise) ** 2)
         key.weight = model.most_weight * (seconds + fresh * model.memory_s) / (seconds + model.memory_s)
         _find_heading(model, fixes, before, key, after)

@@ -19,6 +19,7 @@ class Move(NamedTuple):
     memory: float  # how much of the receiver's slow error is left
     cost_per_m: float  # on top of the edges' own
     open_sky_cost_per_m: float
+    junction_cost: float
     straight_cost: float  # of the chord at the usual speed
     scale: float
     turn_round_cost: float
@@ -48,6 +49,8 @@ def plan_move(model: Record, start: Record, end: Record) -> Move:
     open_sky = model.open_sky_cost_per_m / (1 + chord / model.open_sky_m) if end.after_silence else 0.0
     straight_cost = chord * (per_m + model.cost_per_s / model.usual_speed + open_sky)
     memory = model.drift_s / (model.drift_s + seconds + 0.5 * seconds**2 / model.drift_s)
+    # Fast traffic keeps to the road with fewer junctions.
+    junction = model.fast_junction_cost * min(max(chord / (seconds + 1e-3) / model.usual_speed - 1, 0.0), 1.0)
     long = chord / model.long_move_m
     driven, scale = end.odometer - start.odometer, 1 / (1 + long + long**2 / 4)
     # Drivers who have stopped for a while often leave the way they came.
@@ -62,6 +65,7 @@ def plan_move(model: Record, start: Record, end: Record) -> Move:
         memory,
         per_m,
         open_sky,
+        junction,
         straight_cost,
         scale,
         turn_round,

@@ -16,14 +16,15 @@ class Model(NamedTuple):
     usual_speed: float = 12.0  # m/s; a straight drive at this speed costs nothing
     right_angle_cost: float = 1.18
     junction_cost: float = 0.0506
+    fast_junction_cost: float = 1.6
     turn_power: float = 1.21
     branch_cost: float = 0.0819
     branch_deg: float = 5.0
     speed_power: float = 1.24
     slip_road_cost: float = 0.154
-    u_turn_cost: float = 11.2
+    u_turn_cost: float = 9.0
     dead_end_turn_cost: float = 4.0
-    mid_road_turn_cost: float = 8.85
+    mid_road_turn_cost: float = 7.5
     parked_turn_share: float = 0.7
     minor_road_cost: float = 2.18  # to enter a service road or a track
     restricted_cost: float = 3.0
@@ -40,9 +41,9 @@ class Model(NamedTuple):
     shortfall_cost: float = 1.15
     backward_cost: float = 0.384
     drift_cost: float = 0.705
-    drift_floor: float = 0.0681
+    drift_floor: float = 0.08
     drift_jitter: float = 3.79
-    drift_ceiling: float = 8.13
+    drift_ceiling: float = 4.5
     overhang_share: float = 1.19
     drift_s: float = 98.3
     speeding_cost: float = 4.96
@@ -72,8 +73,8 @@ class Model(NamedTuple):
 
     # Fixes that no road explains
     outlier_start_cost: float = 4.55
-    outlier_cost: float = 12.0
-    off_road_cost: float = 10.5
+    outlier_cost: float = 13.5
+    off_road_cost: float = 12.0
     leave_road_cost: float = 12.0  # and the same to return
 
     # How much of all that is searched
@@ -89,7 +90,8 @@ class Model(NamedTuple):
     search_greed: float = 1.1
     wide_radius: float = 2.2
     cost_ceiling: float = 10.0
-    cost_power: float = 3.16
+    far_cost: float = 4.4
+    near_share: float = 0.7
 
     # Placing fixes along the route
     acceleration: float = 1.3  # m/s per root second

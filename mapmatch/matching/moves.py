@@ -46,7 +46,7 @@ def link_sources(
                 if lattice.states[target].edge >> 1 == edge >> 1:
                     _link_by_path(roads, model, lattice, task, move, target, edge, NO_EDGE)
             graph.search[0].limit = _cost_limit(lattice, task, move, least_own_cost)
-        offer_turns(graph, edge, edge, graph.edges[edge].cost_so_far + _edge_cost(roads, move, edge))
+        _go_on(roads, move, edge, edge, graph.edges[edge].cost_so_far + _edge_cost(roads, move, edge))
         edge = settle_next(graph)
     if graph.search[0].rivals:
         _link_runners_up(roads, model, lattice, task, move)
@@ -75,6 +75,12 @@ def _edge_cost(roads: Roads, move: Move, edge: int) -> float:
     if move.open_sky_cost_per_m > 0 and not roads.traits[edge].tunnel:
         cost_per_m += move.open_sky_cost_per_m
     return roads.graph.edges[edge].cost + cost_per_m * roads.graph.edges[edge].length
+
+
+@inline
+def _go_on(roads: Roads, move: Move, edge: int, previous: int, cost_at_end: float) -> None:
+    is_junction = roads.graph.edges[edge].end_turn - roads.graph.edges[edge].first_turn > 2
+    offer_turns(roads.graph, edge, previous, cost_at_end + is_junction * move.junction_cost)
 
 
 @inline
@@ -140,10 +146,10 @@ def _offer_source(roads: Roads, lattice: Lattice, task: Task, move: Move, number
     source, origin = lattice.states[number], -1 - 2 * (number - task.first_source)
     head_start = _head_start(lattice, task, move, number)
     onward = _part(roads, move, source.edge, _rest(roads, source)).cost
-    offer_turns(roads.graph, source.edge, origin, head_start + onward)
+    _go_on(roads, move, source.edge, origin, head_start + onward)
     if head_start + move.turn_round_cost + 0.5 * move.straight_cost < roads.graph.search[0].limit:
         back = _part(roads, move, source.edge ^ 1, source.offset).cost + _turn_round(roads, move, source.edge)
-        offer_turns(roads.graph, source.edge ^ 1, origin - 1, head_start + back)
+        _go_on(roads, move, source.edge ^ 1, origin - 1, head_start + back)
 
 
 @inline
