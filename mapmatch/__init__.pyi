@@ -5,3 +5,5 @@ from .outputs.results import write_results as write_results
 from .outputs.traces import write_traces as write_traces
 from .traces.reading import read_traces as read_traces
 from .traces.trace import Trace as Trace
+from .live.navigator import Navigator as Navigator
+from .live.online import OnlineMatcher as OnlineMatcher

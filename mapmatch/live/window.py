@@ -1,0 +1,102 @@
+"""The recent fixes, which are matched again whenever one is added.
+
+The window holds the fixes that are not yet settled, and enough settled ones to show how the car came there.
+What older fixes said is carried in two ways: as the noise level, and as a bonus for starting on one edge.
+"""
+
+import math
+from bisect import bisect_left, bisect_right
+
+import numpy as np
+
+from mapmatch.matching.matcher import Matcher
+from mapmatch.matching.result import MatchResult
+from mapmatch.traces.trace import Trace
+
+Fix = tuple[float, float, float, float, float, float, bool]  # the first arguments of `OnlineMatcher.update`
+
+SHORTEST_STEP_S = 0.75  # closer fixes share their error, and are placed between their neighbours
+MOST_UNSETTLED = 90
+CONTEXT_S, CONTEXT_M, CONTEXT_ROWS = 25.0, 100.0, 4  # the settled part is at least this long
+MOST_CONTEXT, APPROACH_ROWS = 48, 20  # for a car that stands
+CUT_S = 8.0  # the start moves on in steps, which leaves a choice of where
+NOISE_ROWS = 30, 200  # the noise is carried once there are so many fixes, and remembered for so many
+
+
+class Window:
+    def __init__(self, matcher: Matcher) -> None:
+        self.times: list[float] = []
+        self._columns = np.empty((7, MOST_CONTEXT + MOST_UNSETTLED + 16))
+        self._first_guesses: list[tuple[int, float]] = []  # each row's edge and confidence when it was new
+        self._matcher, self._models = matcher, matcher.copy_model()
+        self._model = self._models[0]
+        self._end_shift = self._model["end_shift"]
+        self._model["ongoing"], self._model["end_shift"] = True, 0.0
+        # The pointwise decoder hands back the noise that it is given, so it would never learn.
+        self._carries_noise = matcher.settings.noise_m is None and matcher.settings.decoder == "route"
+        self.noise_m, self._noise_rows = math.nan, 0
+        self.result: MatchResult  # of these very rows, once there are any
+
+    def add(self, fix: Fix) -> None:
+        """Match again with a fix that is later than all the others."""
+        times = self.times
+        replaces = len(times) > 1 and times[-1] - times[-2] < SHORTEST_STEP_S
+        if replaces:
+            del times[-1], self._first_guesses[-1]
+        self._columns[:, len(times)] = fix
+        times.append(fix[0])
+        self._match()
+        placed = self.result.placed
+        self._first_guesses.append((placed["edge"].item(-1), placed["confidence"].item(-1)))
+        if not replaces and self.result.noise_m > 0:
+            self._learn_noise(self.result.noise_m)
+
+    def close(self) -> None:
+        """Match as a trace that ends here."""
+        self._model["ongoing"], self._model["end_shift"] = False, self._end_shift
+        self._match()
+
+    def spare_rows(self, settled_time: float) -> slice | None:
+        """The rows that are no longer needed, if there are enough to be worth dropping."""
+        times = self.times
+        settled = bisect_right(times, settled_time)
+        latest = min(bisect_right(times, settled_time - CONTEXT_S), settled - CONTEXT_ROWS)
+        if (latest < 1 or times[latest] - times[0] < CUT_S) and settled <= MOST_CONTEXT:
+            return None
+        latest, along = max(latest, 1), self.result.placed["along"].tolist()
+        while latest > 0 and along[settled - 1] - along[latest] < CONTEXT_M:
+            latest -= 1
+        if times[latest] - times[0] >= CUT_S:
+            earliest = max(bisect_left(times, times[latest] - CUT_S / 2), 1)
+            return slice(0, max(range(latest, earliest - 1, -1), key=self._margin))
+        return slice(APPROACH_ROWS, settled - APPROACH_ROWS) if settled > MOST_CONTEXT else None
+
+    def drop(self, rows: slice) -> None:
+        """Call `add` next, since `result` still has these rows."""
+        if rows.start == 0:
+            self._model["start_margin"] = self._margin(rows.stop)
+            self._model["start_edge"] = self.result.placed["edge"].item(rows.stop)
+        rest = self._columns[:, rows.stop : len(self.times)]
+        self._columns[:, rows.start : rows.start + rest.shape[1]] = rest
+        del self.times[rows], self._first_guesses[rows]
+
+    def _match(self) -> None:
+        time, lat, lon, heading, speed, accuracy, dead_reckoned = self._columns[:, : len(self.times)]
+        trace = Trace(time, lat, lon, heading, speed, accuracy=accuracy, dead_reckoned=dead_reckoned)
+        self.result = self._matcher.match(trace, self._models)
+
+    def _margin(self, row: int) -> float:
+        """The log odds that this row and earlier ones gave its road. Later rows are about to count again."""
+        edge, confidence = self._first_guesses[row]
+        if edge < 0 or edge >> 1 != self.result.placed["edge"].item(row) >> 1 or confidence <= 0.5:
+            return 0.0
+        return math.log(confidence / max(1 - confidence, 1e-4))
+
+    def _learn_noise(self, noise_m: float) -> None:
+        self._noise_rows = min(self._noise_rows + 1, NOISE_ROWS[1])
+        if self._noise_rows <= NOISE_ROWS[0]:
+            self.noise_m = noise_m
+            return
+        self.noise_m += (noise_m - self.noise_m) / (self._noise_rows - NOISE_ROWS[0] + 1)
+        if self._carries_noise:
+            self._model["given_noise_m"] = self.noise_m
