@@ -12,8 +12,9 @@ import numpy as np
 from mapmatch.fusion.live import Estimate, Filter
 from mapmatch.fusion.settings import FusionSettings
 from mapmatch.fusion.table import FASTEST_TURN_DEG_PER_S, FASTEST_WHEELS_MPS
-from mapmatch.live.feedback import SIDES, Feedback
+from mapmatch.live.feedback import SIDES, WANDER_M, Feedback
 from mapmatch.live.online import OnlineMatcher, as_numbers, is_position
+from mapmatch.live.placing import place_beside
 from mapmatch.live.replaying import as_result, rows_of
 from mapmatch.live.updates import Update
 from mapmatch.live.watching import ClockWatch, SensorWatch
@@ -108,13 +109,17 @@ class Navigator:
             return self._online.update(time, lat, lon, heading, speed, accuracy=accuracy)
         if believed and math.isnan(seen.heading):
             seen = seen._replace(heading=heading, speed=speed)
-        if time < self._time:
-            seen = _moved(seen, time - self._time)
+        seen = _moved(seen, time - self._time)
         self._matched = (time, seen.lat, seen.lon, seen.heading, seen.speed, seen.accuracy, not believed)
         update = self._online.update(*self._matched[:5], accuracy=seen.accuracy, dead_reckoned=not believed)
-        if self._choices["feedback"] and (recent := self._online.recent) is not None:
-            self._feed_back(recent, time, believed)
-        return update
+        recent = self._online.recent
+        if not (self._choices["feedback"] and recent and update.present.time == time):
+            return update
+        self._feed_back(recent, time, believed)
+        if update.present.edge < 0:
+            return update
+        car = _moved(self.estimate, time - self._time)
+        return update._replace(present=place_beside(update.present, recent, car.lon, car.lat, _reach_m(seen)))
 
     def finish(self) -> Update:
         """End the trip and settle all that is left. The next fix begins another."""
@@ -168,8 +173,8 @@ class Navigator:
     def _take_fix(self, time: float, lat: float, lon: float, heading: float, speed: float, accuracy: float) -> bool:
         if not self._time - LATEST_FIX_S <= time <= self._time:
             return False
-        if time < self._time:  # receivers report a fraction of a second late
-            lon, lat = _moved(self._unaided.estimate._replace(lon=lon, lat=lat), self._time - time)[:2]
+        # Receivers report a fraction of a second late.
+        lon, lat = _moved(self._unaided.estimate._replace(lon=lon, lat=lat), self._time - time)[:2]
         fix = {"lon": lon, "lat": lat, "accuracy": accuracy, "heading": heading, "speed": speed}
         believed = self._unaided.update(**fix)
         self._refused_fixes = 0 if self._aided.update(**fix) else self._refused_fixes + believed
@@ -192,7 +197,7 @@ class Navigator:
         believed = self._feedback.correct(self._aided, recent, time, unaided if has_fix else None)
         if believed is not None:
             self._refused_roads = 0 if believed else self._refused_roads + 1
-        strayed = _metres_between(self._aided.estimate, unaided) > APART_SIGMAS * math.hypot(unaided.accuracy, 2)
+        strayed = _metres_between(self._aided.estimate, unaided) > _reach_m(unaided)
         if strayed or max(self._refused_fixes, self._refused_roads) >= MOST_REFUSALS:
             self._aided, self._refused_fixes, self._refused_roads = self._unaided.copy(), 0, 0
             self._feedback.forget()
@@ -200,11 +205,16 @@ class Navigator:
 
 def _moved(estimate: Estimate, seconds: float) -> Estimate:
     """Straight on, or back."""
-    if math.isnan(estimate.heading):
+    if not seconds or math.isnan(estimate.heading + estimate.speed):
         return estimate
     degrees, heading = math.degrees(estimate.speed * seconds / EQUATOR_RADIUS_M), math.radians(estimate.heading)
     east = degrees * math.sin(heading) / math.cos(math.radians(estimate.lat))
     return estimate._replace(lon=estimate.lon + east, lat=estimate.lat + degrees * math.cos(heading))
+
+
+def _reach_m(estimate: Estimate) -> float:
+    """How far from an estimate the car may be on the map, which has errors of its own."""
+    return APART_SIGMAS * math.hypot(estimate.accuracy, WANDER_M)
 
 
 def _metres_between(a: Estimate, b: Estimate) -> float:

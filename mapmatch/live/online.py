@@ -1,13 +1,12 @@
 """The online matcher: the offline one, run on a window that follows the car."""
 
 import math
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import deque
 from numbers import Integral
 from typing import Any, NamedTuple
 
-import numpy as np
-
+from mapmatch.live.placing import place_in_time
 from mapmatch.live.replaying import as_result, rows_of
 from mapmatch.live.stitching import Stitcher
 from mapmatch.live.updates import Leg, Place, Update
@@ -24,8 +23,6 @@ MOST_WAITING = 3000  # fixes, blank and thinned ones included
 # A fix is beyond doubt when it is this sure, and the car has gone on by all of these.
 SURE = 0.99
 HINDSIGHT_S, HINDSIGHT_M, HINDSIGHT_ROWS = 20.0, 50.0, 3
-
-_STATUSES = {status.value: status for status in Status}
 
 
 class _Waiting(NamedTuple):
@@ -166,42 +163,9 @@ class OnlineMatcher:
         times = self._window.times
         if fix.fault in (Status.NO_FIX, Status.NO_TIME) or not times or not times[0] <= fix.time <= times[-1]:
             return Place(self.matcher, fix.number, fix.time, fix.fault or Status.OUTLIER)
-        row = bisect_left(times, fix.time)
-        if times[row] == fix.time:
-            return self._place_at(fix, row)
-        share = (fix.time - times[row - 1]) / (times[row] - times[row - 1])
-        place = self._place_at(fix, row - (share < 0.5))
-        self._move_between(place, row, share)
+        place = place_in_time(self._window.result, times, fix.number, fix.time)
+        place.status = fix.fault or place.status
         return place
-
-    def _place_at(self, fix: _Waiting, row: int) -> Place:
-        result = self._window.result
-        found = dict(zip(result.placed.dtype.names or (), result.placed.item(row), strict=True))
-        return Place(
-            self.matcher,
-            fix.number,
-            fix.time,
-            fix.fault or _STATUSES[found["status"]],
-            found["lat"],
-            found["lon"],
-            found["edge"],
-            found["offset"],
-            found["confidence"],
-            (found["distance"], found["angle"]),
-            result.score.item(row) if self._pointwise else math.nan,
-        )
-
-    def _move_between(self, place: Place, row: int, share: float) -> None:
-        """Put a fix that is not in the window on the route from the row before to this one."""
-        result, network = self._window.result, self.matcher.network
-        before, after = result.placed[row - 1], result.placed[row]
-        if before["piece"] == after["piece"] >= 0:
-            along = before["along"] + share * (after["along"] - before["along"])
-            legs = result.route[result.route["piece"] == after["piece"]]
-            leg = legs[max(np.searchsorted(legs["along"], along, "right") - 1, 0)]
-            place.edge, place.offset = int(leg["edge"]), float(leg["from_offset"] + along - leg["along"])
-            x, y = network.locate(place.edge, place.offset)[0][0]
-            place.lon, place.lat = network.frame.to_lonlat(x, y)[0].tolist()
 
 
 def as_numbers(*values: Any) -> list[float]:

@@ -47,14 +47,16 @@ class Stitcher:
         legs, head = [Leg(*values) for values in route[_FIELDS].tolist()], self._head
         if head is None or not legs:
             return [head] if head else legs
+        driven_m = 0.0
+        for i, leg in enumerate(legs):  # the window's start may have slid back a little
+            if driven_m < 2 * SLIP_M and leg.edge == head.edge and leg.from_offset > head.to_offset - 2 * SLIP_M:
+                start = min(head.from_offset, leg.to_offset)
+                return [leg._replace(from_offset=start, enter_time=head.enter_time), *legs[i + 1 :]]
+            driven_m += leg.length_m
         first = legs[0]
-        if first.edge == head.edge and abs(first.from_offset - head.to_offset) < 2 * SLIP_M:
-            start = min(head.from_offset, first.to_offset)
-            return [first._replace(from_offset=start, enter_time=head.enter_time), *legs[1:]]
         if self._meet(head, first) and self._length(head) - head.to_offset + first.from_offset < 2 * SLIP_M:
             return [head._replace(to_offset=self._length(head)), first._replace(from_offset=0.0), *legs[1:]]
-        slid_back = any(leg.edge == head.edge and leg.enter_time < head.exit_time + SLIP_S for leg in legs)
-        return legs if slid_back else [head, *legs]
+        return [head, *legs]
 
     def _unsettled(self, legs: list[Leg]) -> list[Leg]:
         """What follows the latest settled leg that this route still drives."""

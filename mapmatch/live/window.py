@@ -17,8 +17,8 @@ Fix = tuple[float, float, float, float, float, float, bool]  # the first argumen
 
 SHORTEST_STEP_S = 0.75  # closer fixes share their error, and are placed between their neighbours
 MOST_UNSETTLED = 90
-CONTEXT_S, CONTEXT_M, CONTEXT_ROWS = 25.0, 100.0, 4  # the settled part is at least this long
-MOST_CONTEXT, APPROACH_ROWS = 48, 20  # for a car that stands
+CONTEXT_S, CONTEXT_M, CONTEXT_ROWS = 50.0, 100.0, 4  # the settled part is at least this long
+MOST_CONTEXT, APPROACH_ROWS = 80, 30  # for a car that stands
 CUT_S = 8.0  # the start moves on in steps, which leaves a choice of where
 NOISE_ROWS = 30, 200  # the noise is carried once there are so many fixes, and remembered for so many
 
