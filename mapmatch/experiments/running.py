@@ -112,7 +112,7 @@ def _attempt_drive(world: World, outcomes: list[Outcome], index: int) -> tuple[T
     trial, attempts = world.trial(index, unaided=True), []
     for outcome in outcomes:
         started = time.thread_time()
-        result = outcome.matcher.match(trial.fixes(outcome.entry.dead_reckoning))
+        result = world.match(trial, outcome.matcher, outcome.entry)
         seconds = time.thread_time() - started
         verdict = judge(result, trial.truth, world.map)
         sums = tally(result, verdict, trial.outage, [outcome.matcher.settings.threshold])

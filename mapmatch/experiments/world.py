@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from mapmatch import fusion
-from mapmatch.experiments.scenario import Scenario
+from mapmatch import fusion, live
+from mapmatch.experiments.scenario import MatcherEntry, Scenario
+from mapmatch.matching.matcher import Matcher
+from mapmatch.matching.result import MatchResult
 from mapmatch.traces.trace import SENSORS, Trace
 from roadnets.arrays import Bools
 from roadnets.errors import InputError
@@ -31,6 +33,8 @@ class Trial:
     """None unless the car has both a gyro and an odometer."""
     unaided: Trace | None
     """Dead reckoning alone, from the true start; if it was asked for."""
+    index: int
+    purpose: str
 
     def __len__(self) -> int:
         return len(self.gnss)
@@ -72,7 +76,20 @@ class World:
             if unaided:
                 track = fusion.dead_reckon(log, lon=truth.lon[0], lat=truth.lat[0], heading=truth.heading[0])
                 alone = fixes_at(track, epochs)
-        return Trial(truth_at(truth, epochs), fixes_at(log, epochs), fused, alone)
+        return Trial(truth_at(truth, epochs), fixes_at(log, epochs), fused, alone, index, purpose)
+
+    def match(self, trial: Trial, matcher: Matcher, entry: MatcherEntry) -> MatchResult:
+        """The result's trace is the fixes that were matched."""
+        fixes = trial.fixes(entry.dead_reckoning)
+        if not entry.live:
+            return matcher.match(fixes)
+        if fixes is trial.gnss:
+            return live.OnlineMatcher(matcher, entry.delay).replay(fixes)
+        drive = self.drive(trial.index, trial.purpose)  # a trial does not keep the sensors' many rows
+        navigator = live.Navigator(matcher, entry.delay, fusion=self.scenario.fusion)
+        result = navigator.replay(as_trace(drive), drive.gnss_epoch)
+        result.trace = result.fused
+        return result
 
     def learning_drives(self, dead_reckoning: bool = True) -> Iterator[Drive]:
         """Endless drives to train on, whose measurements are the fixes that a matcher would be given."""

@@ -30,6 +30,7 @@ VAGUER = 2.0  # the matcher leans on the aided filter once the other's error is 
 MOST_REFUSALS = 3  # in a row, by the aided filter: of the map, or of fixes that the other believed
 APART_SIGMAS = 4.0
 LATEST_FIX_S = 2.0  # behind the readings; the filter has no use for an older fix
+_OF_FIXES = [name for name in SENSORS if name not in ("wheel_speed", "yaw_rate")]
 
 
 class Navigator:
@@ -145,7 +146,7 @@ class Navigator:
             matched.append(twin._matched)
             latest = time if math.isfinite(time) else latest
         noise_m = twin._online.noise_m
-        columns = {name: values[rows] for name in SENSORS if (values := getattr(trace, name)) is not None}
+        columns = {name: values[rows] for name in _OF_FIXES if (values := getattr(trace, name)) is not None}
         extra = None if trace.extra is None else trace.extra.iloc[rows].reset_index(drop=True)
         given = Trace(**columns, trace_id=trace.trace_id, trip=trace.trip, extra=extra)
         track = np.reshape(matched, (-1, 7)).T

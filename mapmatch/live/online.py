@@ -6,12 +6,13 @@ from collections import deque
 from numbers import Integral
 from typing import Any, NamedTuple
 
+from mapmatch.live.limits import MOST_UNSETTLED, MOST_WAITING
 from mapmatch.live.placing import place_in_time
 from mapmatch.live.replaying import as_result, rows_of
 from mapmatch.live.stitching import Stitcher
 from mapmatch.live.updates import Leg, Place, Update
 from mapmatch.live.watching import ClockWatch
-from mapmatch.live.window import MOST_UNSETTLED, Window
+from mapmatch.live.window import Window
 from mapmatch.matching.matcher import Matcher
 from mapmatch.matching.result import MatchResult
 from mapmatch.matching.status import Status
@@ -19,7 +20,6 @@ from mapmatch.traces.trace import Trace
 from roadnets.errors import InputError
 from roadnets.network import Network
 
-MOST_WAITING = 3000  # fixes, blank and thinned ones included
 # A fix is beyond doubt when it is this sure, and the car has gone on by all of these.
 SURE = 0.99
 HINDSIGHT_S, HINDSIGHT_M, HINDSIGHT_ROWS = 20.0, 50.0, 3

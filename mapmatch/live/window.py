@@ -9,6 +9,7 @@ from bisect import bisect_left, bisect_right
 
 import numpy as np
 
+from mapmatch.live.limits import MOST_UNSETTLED
 from mapmatch.matching.matcher import Matcher
 from mapmatch.matching.result import MatchResult
 from mapmatch.traces.trace import Trace
@@ -16,7 +17,6 @@ from mapmatch.traces.trace import Trace
 Fix = tuple[float, float, float, float, float, float, bool]  # the first arguments of `OnlineMatcher.update`
 
 SHORTEST_STEP_S = 0.75  # closer fixes share their error, and are placed between their neighbours
-MOST_UNSETTLED = 90
 CONTEXT_S, CONTEXT_M, CONTEXT_ROWS = 50.0, 100.0, 4  # the settled part is at least this long
 MOST_CONTEXT, APPROACH_ROWS = 80, 30  # for a car that stands
 CUT_S = 8.0  # the start moves on in steps, which leaves a choice of where

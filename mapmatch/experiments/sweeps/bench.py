@@ -76,7 +76,7 @@ class Bench:
         )
 
         def measure(trial: Trial) -> Floats:
-            result = matcher.match(trial.fixes(entry.dead_reckoning))
+            result = stage.world.match(trial, matcher, entry)
             return tally(result, judge(result, trial.truth, stage.world.map), trial.outage, thresholds)
 
         tallies = np.array([[measure(stage.trial(i, split)) for i in task.drives] for split in SPLITS])
