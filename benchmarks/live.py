@@ -2,8 +2,8 @@
 
 uv run --group bench python -m benchmarks.live [CASE ...]
 
-A case is a folder with fixes.parquet (trace_id, time, lat, lon) and routes.parquet (trace_id, map, and the true
-route as wkb). Its maps are in ../../maps.
+A case is a folder with fixes.parquet (trace_id, time, lat, lon) and routes.parquet (trace_id, map, and the
+true route as wkb). Its maps are in ../../maps.
 """
 
 import itertools
@@ -32,15 +32,30 @@ def navigate(navigator: Navigator, drive: sim.Drive, rows: int | None = None) ->
     """At each GNSS epoch: the present road, and the errors of both filters and of the present place."""
     log, truth, found = pd.DataFrame(drive.measurements.columns())[:rows], drive.truth, []
     names = ["time", "lat", "lon", "heading", "speed", "accuracy", "wheel_speed", "yaw_rate"]
-    for (*fix, accuracy, wheel_speed, yaw_rate), due in zip(log[names].values.tolist(), drive.gnss_epoch, strict=False):
+    for (*fix, accuracy, wheel_speed, yaw_rate), due in zip(
+        log[names].values.tolist(), drive.gnss_epoch, strict=False
+    ):
         navigator.sense(fix[0], wheel_speed, yaw_rate)
         if due:
             place = navigator.update(*fix, accuracy=accuracy).present
-            found.append((*navigator.unaided[:2], *navigator.estimate[:2], place.lon, place.lat, place.edge, place.offset))
+            found.append(
+                (
+                    *navigator.unaided[:2],
+                    *navigator.estimate[:2],
+                    place.lon,
+                    place.lat,
+                    place.edge,
+                    place.offset,
+                )
+            )
     navigator.finish()
     columns, at = np.transpose(found), np.flatnonzero(drive.gnss_epoch[:rows])
     table = pd.DataFrame({"edge": columns[6].astype(int), "offset": columns[7], "along": truth.along[at]})
-    cars = {"unaided": (truth.lon, truth.lat), "aided": (truth.lon, truth.lat), "present": (truth.road_lon, truth.road_lat)}
+    cars = {
+        "unaided": (truth.lon, truth.lat),
+        "aided": (truth.lon, truth.lat),
+        "present": (truth.road_lon, truth.road_lat),
+    }
     for i, (name, (lon, lat)) in enumerate(cars.items()):
         table[name] = np.hypot(*sim.errors_against(*columns[2 * i : 2 * i + 2], lon[at], lat[at]))
     return table
@@ -55,12 +70,15 @@ def report_tunnel() -> None:
             last_inside = np.flatnonzero(network.way_ids(drive.truth.edge) == ways[2])[-1]
             table = navigate(navigator, drive, last_inside + 1)
             right = (table["edge"] >= 0) & np.isin(network.way_ids(table["edge"]), ways[2:])
-            exits.append((right.iloc[-1], table["along"][~right].max() - FORK_M, *table.iloc[-1][["unaided", "aided"]]))
+            exits.append(
+                (right.iloc[-1], table["along"][~right].max() - FORK_M, *table.iloc[-1][["unaided", "aided"]])
+            )
     named, wrong_until, unaided, aided = np.transpose(exits)
     print(
-        f"tunnel, {len(exits)} drives: right branch before the signal returns in {named.mean():.1%}, last wrong "
-        f"{np.median(wrong_until):.0f} m past the fork (99%: {np.percentile(wrong_until, 99):.0f} m); error at the "
-        f"exit {unaided.mean():.1f} m unaided, {aided.mean():.1f} m with feedback ({aided.mean() / unaided.mean():.2f})"
+        f"tunnel, {len(exits)} drives: right branch before the signal returns in {named.mean():.1%}; last "
+        f"wrong {np.median(wrong_until):.0f} m past the fork, at most {wrong_until.max():.0f} m; error at "
+        f"the exit {unaided.mean():.1f} m, with feedback {aided.mean():.1f} m "
+        f"({aided.mean() / unaided.mean():.2f})"
     )
 
 
@@ -130,7 +148,9 @@ def leuven_map(network: roadnets.Network):
 
     label = np.arange(len(network.point_xy)) + len(network.node_id)
     label[network.edge_start_point()] = network.edge_start_node
-    graph = {node: ((y, x), []) for node, (x, y) in zip(label.tolist(), network.point_xy.tolist(), strict=True)}
+    graph = {
+        node: ((y, x), []) for node, (x, y) in zip(label.tolist(), network.point_xy.tolist(), strict=True)
+    }
     for edge in np.flatnonzero(network.edge_allowed):
         first, end = network.road_first_point[edge >> 1 : (edge >> 1) + 2]
         nodes = label[first:end][:: -1 if edge & 1 else 1].tolist()
@@ -149,7 +169,9 @@ def report_speed() -> None:
 
     def leuven(trace: Trace, width: int) -> int:
         path = list(map(tuple, network.frame.to_xy(trace.lon, trace.lat)[:LEUVEN_FIXES, ::-1].tolist()))
-        peer = DistanceMatcher(roads, max_dist=60, obs_noise=8, max_lattice_width=width, non_emitting_states=True)
+        peer = DistanceMatcher(
+            roads, max_dist=60, obs_noise=8, max_lattice_width=width, non_emitting_states=True
+        )
         for end in range(1, len(path) + 1):
             if peer.match(path[:end], expand=end > 1)[1] < end - 1:
                 break  # it has lost the trace

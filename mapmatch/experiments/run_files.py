@@ -112,7 +112,9 @@ def _draw(run: Run, resolved: str, folder: Path) -> list[str]:
         recorder = plots.Recorder(label=outcome.label)
         for trial, result, verdict in zip(run.trials, outcome.results, outcome.verdicts, strict=True):
             parts = (
-                {"gnss": trial.gnss, "dead_reckoning": trial.unaided} if result.trace is not trial.gnss else {}
+                {"gnss": trial.gnss, "dead_reckoning": trial.unaided}
+                if result.trace is not trial.gnss
+                else {}
             )
             recorder.add(result, trial.truth, wrong=~verdict.right, **parts)
         scenes.append(recorder.scene())

@@ -54,7 +54,9 @@ class Feedback:
             if self._driven_m > self._stretches[0].start_m + 2 * STRETCH_M:
                 del self._stretches[0]
 
-    def correct(self, aided: Filter, recent: MatchResult, time: float, unaided: Estimate | None) -> bool | None:
+    def correct(
+        self, aided: Filter, recent: MatchResult, time: float, unaided: Estimate | None
+    ) -> bool | None:
         """Whether the filter believed the map; None if the map had nothing to say.
 
         unaided: the estimate that has never seen the map, if it has just had a fix.

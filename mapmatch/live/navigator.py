@@ -41,6 +41,8 @@ class Navigator:
     driving_side: learnt from the fixes if left out, which takes some minutes.
     """
 
+    _time: float  # of the latest readings
+
     def __init__(
         self,
         roads: Network | Matcher,
@@ -99,7 +101,7 @@ class Navigator:
         wheel_speed: float | None = None,
         yaw_rate: float | None = None,
     ) -> Update:
-        """Take a fix, and any readings of the same moment, and match. In an outage, leave the position out."""
+        """Take a fix, and any readings of the same moment, and match. In an outage, give no position."""
         time, lat, lon, heading, speed, accuracy = as_numbers(time, lat, lon, heading, speed, accuracy)
         self.sense(time, wheel_speed, yaw_rate)
         has_fix = is_position(lat, lon)
@@ -130,7 +132,7 @@ class Navigator:
     def replay(self, trace: Trace, epochs: Bools | None = None) -> MatchResult:
         """What would have been settled, had this log arrived in this order. It leaves any trip alone.
 
-        The result has the rows of `epochs`: by default those with a fix, and one a second where there is none.
+        The result has the rows of `epochs`: by default those with a fix, and one a second between them.
         """
         twin = Navigator(self.matcher, self._online.delay, **self._choices)
         updates, rows, matched, latest = [], [], [], -math.inf
@@ -141,7 +143,9 @@ class Navigator:
                 twin.sense(time, wheel_speed, yaw_rate)
                 continue
             fix = (math.nan, math.nan) if reckoned > 0 else (lat, lon, heading, speed)
-            updates.append(twin.update(time, *fix, accuracy=accuracy, wheel_speed=wheel_speed, yaw_rate=yaw_rate))
+            updates.append(
+                twin.update(time, *fix, accuracy=accuracy, wheel_speed=wheel_speed, yaw_rate=yaw_rate)
+            )
             rows.append(number)
             matched.append(twin._matched)
             latest = time if math.isfinite(time) else latest
@@ -164,14 +168,20 @@ class Navigator:
 
     def _predict(self, time: float) -> None:
         # Where the clock starts or was set back, a long gap makes the filter start again.
-        step = min(time - self._time, 2 * self._unaided.settings.longest_gap_s), self._wheel_speed, self._yaw_rate
+        step = (
+            min(time - self._time, 2 * self._unaided.settings.longest_gap_s),
+            self._wheel_speed,
+            self._yaw_rate,
+        )
         self._time, self._wheel_speed, self._yaw_rate = time, math.nan, math.nan
         self._unaided.predict(*step)
         self._aided.predict(*step)
         self._feedback.predict(*step)
         self._sensors.add_readings(time, *step[1:])
 
-    def _take_fix(self, time: float, lat: float, lon: float, heading: float, speed: float, accuracy: float) -> bool:
+    def _take_fix(
+        self, time: float, lat: float, lon: float, heading: float, speed: float, accuracy: float
+    ) -> bool:
         if not self._time - LATEST_FIX_S <= time <= self._time:
             return False
         # Receivers report a fraction of a second late.
@@ -179,7 +189,7 @@ class Navigator:
         fix = {"lon": lon, "lat": lat, "accuracy": accuracy, "heading": heading, "speed": speed}
         believed = self._unaided.update(**fix)
         self._refused_fixes = 0 if self._aided.update(**fix) else self._refused_fixes + believed
-        self._sensors.add_fix(lat, lon, believed)
+        self._sensors.add_fix(lat, lon)
         return believed
 
     def _seen_by_matcher(self) -> Estimate:
@@ -208,7 +218,10 @@ def _moved(estimate: Estimate, seconds: float) -> Estimate:
     """Straight on, or back."""
     if not seconds or math.isnan(estimate.heading + estimate.speed):
         return estimate
-    degrees, heading = math.degrees(estimate.speed * seconds / EQUATOR_RADIUS_M), math.radians(estimate.heading)
+    degrees, heading = (
+        math.degrees(estimate.speed * seconds / EQUATOR_RADIUS_M),
+        math.radians(estimate.heading),
+    )
     east = degrees * math.sin(heading) / math.cos(math.radians(estimate.lat))
     return estimate._replace(lon=estimate.lon + east, lat=estimate.lat + degrees * math.cos(heading))
 

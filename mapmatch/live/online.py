@@ -71,7 +71,9 @@ class OnlineMatcher:
     ) -> Update:
         """Take one fix, in the units of a `Trace`. None or NaN marks a missing value."""
         time, lat, lon, heading, speed, accuracy = as_numbers(time, lat, lon, heading, speed, accuracy)
-        fault, settled, legs = _fault(time, lat, lon), [], []
+        fault = _fault(time, lat, lon)
+        settled: list[Place] = []
+        legs: list[Leg] = []
         if fault is None and self._window.times and self._clock.was_set_back(time, self._window.times[-1]):
             settled, legs = self._settle_all()
             self._start_window()
@@ -85,7 +87,9 @@ class OnlineMatcher:
         self._waiting.append(fix)
         if fault is not Status.OUTLIER:  # a late fix does not move the car back
             self._present = self._place(fix)
-        now_settled, now_legs = self._settle(self._sure_until(), MOST_WAITING if self.delay is None else self.delay)
+        now_settled, now_legs = self._settle(
+            self._sure_until(), MOST_WAITING if self.delay is None else self.delay
+        )
         return Update(self._present, settled + now_settled, legs + now_legs)
 
     def finish(self) -> Update:

@@ -23,7 +23,9 @@ def place_in_time(result: MatchResult, times: list[float], number: int, time: fl
     before, after = result.placed[row - 1], result.placed[row]
     if not before["piece"] == after["piece"] >= 0:
         return nearest
-    return _moved(nearest, result, after["piece"], before["along"] + share * (after["along"] - before["along"]))
+    return _moved(
+        nearest, result, after["piece"], before["along"] + share * (after["along"] - before["along"])
+    )
 
 
 def place_beside(present: Place, result: MatchResult, lon: float, lat: float, most_m: float) -> Place:

@@ -69,14 +69,19 @@ def register(path: np.ndarray, line: Line, lane: Lane) -> Fit | None:
     return Fit(place, covariance[:2, :2], turn_deg, turn_sigma_deg, feet[-1], right[-1] * two_way[-1])
 
 
-def _find_feet(points: np.ndarray, steps: np.ndarray, line: Line) -> tuple[np.ndarray, np.ndarray, Bools, Bools]:
+def _find_feet(
+    points: np.ndarray, steps: np.ndarray, line: Line
+) -> tuple[np.ndarray, np.ndarray, Bools, Bools]:
     """On the nearest segment that runs the same way. The last array is false past either end of the route."""
     length = np.abs(line.end - line.start)
     ahead = (line.end - line.start) / length
     seen = (points[:, None] - line.start) * ahead.conj()
     overhang = seen.real - seen.real.clip(0, length)
     same_way = _dot(steps[:, None], ahead) > 0.5 * np.abs(steps)[:, None]
-    rows, nearest = np.arange(len(points)), np.where(same_way, overhang**2 + seen.imag**2, np.inf).argmin(axis=1)
+    rows, nearest = (
+        np.arange(len(points)),
+        np.where(same_way, overhang**2 + seen.imag**2, np.inf).argmin(axis=1),
+    )
     beside = same_way[rows, nearest] & (np.abs(overhang[rows, nearest]) < 3.0)
     feet = line.start[nearest] + seen.real[rows, nearest] * ahead[nearest]
     return feet, -1j * ahead[nearest], line.two_way[nearest], beside

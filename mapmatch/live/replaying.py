@@ -24,13 +24,18 @@ def rows_of(trace: Trace, *names: str) -> Iterator[tuple[float, ...]]:
     return zip(*(itertools.repeat(math.nan) if c is None else c.tolist() for c in columns), strict=False)
 
 
-def as_result(matcher: Matcher, trace: Trace, fused: Trace, updates: list[Update], noise_m: float) -> MatchResult:
+def as_result(
+    matcher: Matcher, trace: Trace, fused: Trace, updates: list[Update], noise_m: float
+) -> MatchResult:
     places = [place for update in updates for place in update.settled]
     legs = [leg for update in updates for leg in update.legs]
     placed, route = _records(places, PLACED), _records(legs, LEG)
     placed["distance"], placed["angle"] = np.reshape([place._inputs for place in places], (-1, 2)).T
     lengths = route["to_offset"] - route["from_offset"]
-    route["along"], route["starts_piece"] = lengths.cumsum() - lengths, np.diff(route["piece"], prepend=-1) > 0
+    route["along"], route["starts_piece"] = (
+        lengths.cumsum() - lengths,
+        np.diff(route["piece"], prepend=-1) > 0,
+    )
     _tie_to_legs(placed, [place.time for place in places], route)
     result = MatchResult(matcher, trace, fused, placed, route, noise_m)
     if matcher.settings.decoder == "pointwise":
@@ -52,7 +57,9 @@ def _tie_to_legs(placed: Records, times: list[float], route: Records) -> None:
     rows = np.flatnonzero(placed["edge"] >= 0)
     if len(route):
         exits = np.maximum.accumulate(route["exit_time"])
-        near = (np.searchsorted(exits, np.take(times, rows))[:, None] + [0, -1, 1, -2, 2]).clip(0, len(route) - 1)
+        near = (np.searchsorted(exits, np.take(times, rows))[:, None] + [0, -1, 1, -2, 2]).clip(
+            0, len(route) - 1
+        )
         on_edge = route["edge"][near] == placed["edge"][rows, None]
         legs = route[near[np.arange(len(rows)), on_edge.argmax(axis=1)]]
         driven = placed["offset"][rows].clip(legs["from_offset"], legs["to_offset"]) - legs["from_offset"]

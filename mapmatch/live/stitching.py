@@ -49,7 +49,11 @@ class Stitcher:
             return [head] if head else legs
         driven_m = 0.0
         for i, leg in enumerate(legs):  # the window's start may have slid back a little
-            if driven_m < 2 * SLIP_M and leg.edge == head.edge and leg.from_offset > head.to_offset - 2 * SLIP_M:
+            if (
+                driven_m < 2 * SLIP_M
+                and leg.edge == head.edge
+                and leg.from_offset > head.to_offset - 2 * SLIP_M
+            ):
                 start = min(head.from_offset, leg.to_offset)
                 return [leg._replace(from_offset=start, enter_time=head.enter_time), *legs[i + 1 :]]
             driven_m += leg.length_m

@@ -32,8 +32,9 @@ class Place:
     _score: float = math.nan  # if the decoder has it already
 
     def __repr__(self) -> str:
-        where = f" on way {self.way_id} {self.name!r} at {self.lat:.6f}, {self.lon:.6f}, {self.confidence:.1%} sure"
-        return f"<Place of fix {self.number}: {self.status.name.lower()}{where if self.edge >= 0 else ''}>"
+        road = f" on way {self.way_id} {self.name!r}, {self.confidence:.1%} sure"
+        where = f" at {self.lat:.6f}, {self.lon:.6f}{road}" if self.edge >= 0 else ""
+        return f"<Place of fix {self.number}: {self.status.name.lower()}{where}>"
 
     @property
     def way_id(self) -> int | str | None:

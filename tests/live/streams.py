@@ -22,7 +22,9 @@ def fixes_along(network, corners, seed=0, sigma=3.0, interval=1.0):
 
 def fixes_at(network, xy, interval=1.0):
     lon, lat = network.frame.to_lonlat(*np.transpose(xy)).T
-    return list(zip((START + interval * np.arange(len(xy))).tolist(), lat.tolist(), lon.tolist(), strict=True))
+    return list(
+        zip((START + interval * np.arange(len(xy))).tolist(), lat.tolist(), lon.tolist(), strict=True)
+    )
 
 
 def trace_of(fixes):

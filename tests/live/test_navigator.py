@@ -22,7 +22,9 @@ def follow(navigator, drive, trace, late_rows=0):
     for row, time in enumerate(trace.time):
         navigator.sense(time, trace.wheel_speed[row], trace.yaw_rate[row])
         if row >= late_rows and drive.gnss_epoch[fix := row - late_rows]:
-            values = (column[fix] for column in (trace.time, trace.lat, trace.lon, trace.heading, trace.speed))
+            values = (
+                column[fix] for column in (trace.time, trace.lat, trace.lon, trace.heading, trace.speed)
+            )
             yield row, navigator.update(*values, accuracy=trace.accuracy[fix]).present
 
 
@@ -35,7 +37,9 @@ def errors(navigator, truth, row):
 def mean_errors(navigator, drives, **options):
     found = []
     for drive, trace in drives:
-        found += [errors(navigator, drive.truth, row) for row, _ in follow(navigator, drive, trace, **options)]
+        found += [
+            errors(navigator, drive.truth, row) for row, _ in follow(navigator, drive, trace, **options)
+        ]
         navigator.finish()
     return np.nanmean(found, axis=0)
 
@@ -83,7 +87,9 @@ def test_a_road_of_another_shape_does_not_drag_the_car_along_in_an_outage():
     driven = roadnets.from_lines([[(0, 0), (1000, 0), (1600, 160)]])
     gnss = {"preset": "open", "outage_windows_s": [[60, 600]]}
     ((drive, trace),) = simulated(driven, 1, drives={"ways": [1]}, gnss=gnss, **SENSORS)
-    navigator = Navigator(roadnets.edited(driven, point_xy=driven.point_xy * [1, 0] + [0, driven.point_xy[0, 1]])[0])
+    navigator = Navigator(
+        roadnets.edited(driven, point_xy=driven.point_xy * [1, 0] + [0, driven.point_xy[0, 1]])[0]
+    )
     list(follow(navigator, drive, trace))
     assert errors(navigator, drive.truth, -1)[0] < 15
 
@@ -92,11 +98,15 @@ def test_a_road_of_another_shape_does_not_drag_the_car_along_in_an_outage():
 def test_the_driving_side_is_learnt(side):
     network = roadnets.from_lines([[(0, 0), (8000, 0)]])
     drives = {"ways": [1], "driving_side": side}
-    ((drive, trace),) = simulated(network, 1, drives=drives, gnss={"preset": "open"}, **SENSORS)
+    ((drive, trace),) = simulated(
+        network, 1, drives=drives, gnss={"preset": "open", "correlation_s": 10}, **SENSORS
+    )
     trace.lat[drive.truth.along > 6000] = np.nan
     navigator = Navigator(network)
     list(follow(navigator, drive, trace))
-    north = sim.errors_against(*np.array([[*navigator.estimate[:2], drive.truth.lon[-1], drive.truth.lat[-1]]]).T)[1]
+    north = sim.errors_against(
+        *np.array([[*navigator.estimate[:2], drive.truth.lon[-1], drive.truth.lat[-1]]]).T
+    )[1]
     assert abs(north) < 0.9
 
 
@@ -121,7 +131,9 @@ def test_a_replay_has_a_row_a_second_in_the_tunnel_too():
     assert len(Navigator(TUNNEL).replay(Trace([], [], []))) == 0
 
 
-@pytest.mark.parametrize(("column", "factor", "named"), [("yaw_rate", -1, "Negate"), ("wheel_speed", 3.6, "km/h")])
+@pytest.mark.parametrize(
+    ("column", "factor", "named"), [("yaw_rate", -1, "Negate"), ("wheel_speed", 3.6, "km/h")]
+)
 def test_a_sensor_in_the_wrong_unit_is_named(town, column, factor, named):
     ((_, trace),) = simulated(town.network, 1, **SENSORS)
     setattr(trace, column, factor * getattr(trace, column))
