@@ -1,0 +1,1 @@
+"""The default matcher beside Valhalla, OSRM and fastmm, on simulated drives."""

@@ -1,0 +1,132 @@
+"""Speed and memory at the extremes: python -m benchmarks.scale [MAP] [--parts NAME ...]
+
+short: very many short traces. long: one very long trace. large: a very large generated network.
+table: preparing the map, beside fastmm's table of paths.
+"""
+
+import argparse
+import tempfile
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain, count, islice
+from pathlib import Path
+
+import roadnets
+import sim
+from benchmarks.markdown import print_table
+from benchmarks.meters import in_new_process, peak_mb, timed
+from benchmarks.peers.engines import OURS, is_installed
+from benchmarks.peers.preparation import CASE, measure_preparation
+from benchmarks.peers.roads import shared_roads
+from mapmatch import Matcher, Trace
+from roadnets import Network
+from roadnets.arrays import Floats
+
+SHORT_TRACES, SHORT_FIXES, USUAL_FIXES, LONG_FIXES = 10_000, 20, 1000, 1_000_000
+LONGEST_DRIVE_M = 2_000_000
+LARGE_STREETS, SMALL_STREETS, GRID_DRIVES = 708, 60, 1000
+INTERVALS_S = 1, 30
+TURNS = 5
+
+Log = dict[str, Floats]
+Row = list[str]
+
+
+def logs_on(network: Network, interval_s: float, length_m: float) -> Iterator[Log]:
+    """Times and positions of one drive after another."""
+    gnss = {"interval_s": interval_s, "reports_motion": False, "reports_accuracy": False}
+    simulator = sim.Simulator(network, sim.SimSettings(drives={"length_m": length_m}, gnss=gnss), seed=3)
+    return (simulator.drive(number).measurements.columns() for number in count())
+
+
+def cut(log: Log, fixes: int) -> Iterator[Log]:
+    """Whole pieces only."""
+    for end in range(fixes, len(log["time"]) + 1, fixes):
+        yield {name: values[end - fixes : end] for name, values in log.items()}
+
+
+def match_all(matcher: Matcher, logs: Sequence[Log]) -> None:
+    for log in logs:
+        matcher.match(Trace(**log)).route_lines()
+
+
+def compare_times(label: str, *sides: tuple[Matcher, Sequence[Log]]) -> Row:
+    """The two sides take turns, so that a busy moment of the machine falls on both."""
+    for matcher, logs in sides:
+        match_all(matcher, [next(cut(logs[0], 2))])  # loads the kernels
+    turns = [[timed(match_all, one, logs[turn::TURNS])[0] for one, logs in sides] for turn in range(TURNS)]
+    fixes = [sum(len(log["time"]) for log in logs) for _, logs in sides]
+    micros = [1e6 * sum(turn[side] for turn in turns) / fixes[side] for side in (0, 1)]
+    return ratio_row(label, *micros, "{:.2f} µs a fix")
+
+
+def ratio_row(label: str, measured: float, beside: float, form: str) -> Row:
+    return [label, form.format(measured), form.format(beside), f"{measured / beside:.2f}"]
+
+
+def short(source: str) -> Iterator[Row]:
+    matcher = Matcher(roadnets.load(source))
+    for interval_s in INTERVALS_S:
+        drives = logs_on(matcher.network, interval_s, 20 * interval_s * USUAL_FIXES)
+        pieces = chain.from_iterable(cut(log, USUAL_FIXES) for log in drives)
+        usual = list(islice(pieces, SHORT_TRACES * SHORT_FIXES // USUAL_FIXES))
+        brief = [piece for log in usual for piece in cut(log, SHORT_FIXES)]
+        label = f"{len(brief):,} traces of {SHORT_FIXES} fixes at {interval_s} s"
+        yield compare_times(f"{label}, beside traces of {USUAL_FIXES:,}", (matcher, brief), (matcher, usual))
+
+
+def long(source: str) -> Iterator[Row]:
+    """At 10 Hz, since the simulator's longest drive is too short at 1 Hz."""
+    matcher = Matcher(roadnets.load(source))
+    whole = next(cut(next(logs_on(matcher.network, 0.1, LONGEST_DRIVE_M)), LONG_FIXES))
+    label = f"One trace of {LONG_FIXES:,} fixes at 10 Hz, beside traces of {USUAL_FIXES:,}"
+    yield compare_times(label, (matcher, [whole]), (matcher, list(cut(whole, USUAL_FIXES))))
+
+
+def town(streets: int) -> Network:
+    return roadnets.grid(rows=streets, columns=streets, jitter_m=20, oneway_share=0.3)
+
+
+def large(_: str) -> Iterator[Row]:
+    towns = town(LARGE_STREETS), town(SMALL_STREETS)
+    logs = {
+        interval_s: [list(islice(logs_on(network, interval_s, 5000), GRID_DRIVES)) for network in towns]
+        for interval_s in INTERVALS_S
+    }
+    yield from in_new_process(match_in_towns, logs)
+
+
+def match_in_towns(logs: dict[int, list[list[Log]]]) -> list[Row]:
+    matchers = Matcher(town(LARGE_STREETS)), Matcher(town(SMALL_STREETS))
+    label = "A grid of {:,} edges, beside one of {:,}".format(*(one.network.edge_count for one in matchers))
+    rows = [
+        compare_times(f"{label}, at {interval_s} s", *zip(matchers, both, strict=True))
+        for interval_s, both in logs.items()
+    ]
+    return [*rows, ["Peak memory to generate, prepare and match on both", f"{peak_mb():.0f} MB", "", ""]]
+
+
+def table(source: str) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        roads = shared_roads(source, Path(folder))
+        ours, theirs = (measure_preparation(name, roads) for name in (OURS, "fastmm"))
+    row = partial(ratio_row, form="{:.2f} s")
+    label = f"`Matcher`, beside fastmm's table for fixes at {CASE.interval_s} s"
+    yield row(label, ours.preparing_s, theirs.preparing_s)
+    yield row("The same, with reading the map", *(one.reading_s + one.preparing_s for one in (ours, theirs)))
+    yield row("The memory that both then hold", ours.memory_mb, theirs.memory_mb, form="{:.0f} MB")
+
+
+def main() -> None:
+    parts = {"short": short, "long": long, "large": large, "table": table}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("map", nargs="?", default="helsinki", help="a bundled map or a file")
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    arguments = parser.parse_args()
+    chosen = [parts[name] for name in arguments.parts if name != "table" or is_installed("fastmm")]
+    rows = chain.from_iterable(part(arguments.map) for part in chosen)
+    print_table([f"Work, on {Path(arguments.map).name}", "Measured", "Beside", "Ratio"], rows)
+
+
+if __name__ == "__main__":
+    main()
