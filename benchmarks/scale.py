@@ -1,6 +1,6 @@
 """Speed and memory at the extremes: python -m benchmarks.scale [MAP] [--parts NAME ...]
 
-short: very many short traces. long: one very long trace. large: a very large generated network.
+short: very many short traces on the map. long: one very long trace. large: a very large generated network.
 table: preparing the map, beside fastmm's table of paths.
 """
 
@@ -10,6 +10,9 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, count, islice
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 import roadnets
 import sim
@@ -23,7 +26,7 @@ from roadnets import Network
 from roadnets.arrays import Floats
 
 SHORT_TRACES, SHORT_FIXES, USUAL_FIXES, LONG_FIXES = 10_000, 20, 1000, 1_000_000
-LONGEST_DRIVE_M = 2_000_000
+LONG_WAYPOINTS = 2000
 LARGE_STREETS, SMALL_STREETS, GRID_DRIVES = 708, 60, 1000
 INTERVALS_S = 1, 30
 TURNS = 5
@@ -32,10 +35,10 @@ Log = dict[str, Floats]
 Row = list[str]
 
 
-def logs_on(network: Network, interval_s: float, length_m: float) -> Iterator[Log]:
+def logs_on(network: Network, interval_s: float, **route: Any) -> Iterator[Log]:
     """Times and positions of one drive after another."""
     gnss = {"interval_s": interval_s, "reports_motion": False, "reports_accuracy": False}
-    simulator = sim.Simulator(network, sim.SimSettings(drives={"length_m": length_m}, gnss=gnss), seed=3)
+    simulator = sim.Simulator(network, sim.SimSettings(drives=route, gnss=gnss), seed=3)
     return (simulator.drive(number).measurements.columns() for number in count())
 
 
@@ -43,6 +46,10 @@ def cut(log: Log, fixes: int) -> Iterator[Log]:
     """Whole pieces only."""
     for end in range(fixes, len(log["time"]) + 1, fixes):
         yield {name: values[end - fixes : end] for name, values in log.items()}
+
+
+def count_fixes(logs: Sequence[Log]) -> int:
+    return sum(len(log["time"]) for log in logs)
 
 
 def match_all(matcher: Matcher, logs: Sequence[Log]) -> None:
@@ -53,10 +60,9 @@ def match_all(matcher: Matcher, logs: Sequence[Log]) -> None:
 def compare_times(label: str, *sides: tuple[Matcher, Sequence[Log]]) -> Row:
     """The two sides take turns, so that a busy moment of the machine falls on both."""
     for matcher, logs in sides:
-        match_all(matcher, [next(cut(logs[0], 2))])  # loads the kernels
+        match_all(matcher, list(islice(cut(logs[0], 2), 1)))  # loads the kernels
     turns = [[timed(match_all, one, logs[turn::TURNS])[0] for one, logs in sides] for turn in range(TURNS)]
-    fixes = [sum(len(log["time"]) for log in logs) for _, logs in sides]
-    micros = [1e6 * sum(turn[side] for turn in turns) / fixes[side] for side in (0, 1)]
+    micros = 1e6 * np.sum(turns, axis=0) / [count_fixes(logs) for _, logs in sides]
     return ratio_row(label, *micros, "{:.2f} µs a fix")
 
 
@@ -67,19 +73,24 @@ def ratio_row(label: str, measured: float, beside: float, form: str) -> Row:
 def short(source: str) -> Iterator[Row]:
     matcher = Matcher(roadnets.load(source))
     for interval_s in INTERVALS_S:
-        drives = logs_on(matcher.network, interval_s, 20 * interval_s * USUAL_FIXES)
-        pieces = chain.from_iterable(cut(log, USUAL_FIXES) for log in drives)
-        usual = list(islice(pieces, SHORT_TRACES * SHORT_FIXES // USUAL_FIXES))
-        brief = [piece for log in usual for piece in cut(log, SHORT_FIXES)]
-        label = f"{len(brief):,} traces of {SHORT_FIXES} fixes at {interval_s} s"
-        yield compare_times(f"{label}, beside traces of {USUAL_FIXES:,}", (matcher, brief), (matcher, usual))
+        whole, pieces = [], []
+        for log in islice(logs_on(matcher.network, interval_s, length_m=10_000 * interval_s), SHORT_TRACES):
+            whole.append(log)
+            pieces += cut(log, SHORT_FIXES)
+            if len(pieces) >= SHORT_TRACES:
+                break
+        del pieces[SHORT_TRACES:]
+        label = f"{len(pieces):,} traces of {SHORT_FIXES} fixes at {interval_s} s"
+        label += f", beside traces of {count_fixes(whole) / len(whole):,.0f}"
+        yield compare_times(label, (matcher, pieces), (matcher, whole))
 
 
-def long(source: str) -> Iterator[Row]:
-    """At 10 Hz, since the simulator's longest drive is too short at 1 Hz."""
-    matcher = Matcher(roadnets.load(source))
-    whole = next(cut(next(logs_on(matcher.network, 0.1, LONGEST_DRIVE_M)), LONG_FIXES))
-    label = f"One trace of {LONG_FIXES:,} fixes at 10 Hz, beside traces of {USUAL_FIXES:,}"
+def long(_: str) -> Iterator[Row]:
+    """On a grid, since a clipped map has exits from which no way leads back."""
+    matcher = Matcher(town(SMALL_STREETS))
+    waypoints = np.random.default_rng(0).choice(matcher.network.point_lonlat, LONG_WAYPOINTS).tolist()
+    whole = next(cut(next(logs_on(matcher.network, 1, waypoints=waypoints)), LONG_FIXES))
+    label = f"One trace of {LONG_FIXES:,} fixes at 1 s on a grid, beside traces of {USUAL_FIXES:,}"
     yield compare_times(label, (matcher, [whole]), (matcher, list(cut(whole, USUAL_FIXES))))
 
 
@@ -90,7 +101,9 @@ def town(streets: int) -> Network:
 def large(_: str) -> Iterator[Row]:
     towns = town(LARGE_STREETS), town(SMALL_STREETS)
     logs = {
-        interval_s: [list(islice(logs_on(network, interval_s, 5000), GRID_DRIVES)) for network in towns]
+        interval_s: [
+            list(islice(logs_on(network, interval_s, length_m=5000), GRID_DRIVES)) for network in towns
+        ]
         for interval_s in INTERVALS_S
     }
     yield from in_new_process(match_in_towns, logs)
