@@ -17,17 +17,13 @@ from roadnets.folders import cache_folder
 from roadnets.maps import extract_path
 from roadnets.tags import way_traits
 
-# In a process of its own, so that the peak is the grid's. VmHWM, unlike ru_maxrss, is not inherited.
+# In a process of its own, without osmnx, so that the peak is the grid's.
 LARGE_GRID = """
-import pathlib, re, time, roadnets
+import roadnets
+from benchmarks.meters import peak_mb, timed
 roadnets.grid()
-start = time.process_time()
-network = roadnets.grid(rows=708, columns=708)
-seconds = time.process_time() - start
-status = pathlib.Path("/proc/self/status")
-found = status.exists() and re.search("VmHWM:(.*)kB", status.read_text())
-peak = f"{int(found[1]) * 1024 / 1e6:.0f} MB" if found else "unknown"
-print(f"grid of {network.edge_count:,} edges: {seconds:.2f} s, peak memory of the process {peak}")
+seconds, network = timed(lambda: roadnets.grid(rows=708, columns=708))
+print(f"grid of {network.edge_count:,} edges: {seconds:.2f} s, peak memory of the process {peak_mb():.0f} MB")
 """
 
 

@@ -7,7 +7,6 @@ table: preparing the map, beside fastmm's table of paths.
 import argparse
 import tempfile
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
@@ -35,10 +34,10 @@ Log = dict[str, Floats]
 Row = list[str]
 
 
-def logs_on(network: Network, interval_s: float, **route: Any) -> Iterator[Log]:
+def logs_on(network: Network, interval_s: int, **route: Any) -> Iterator[Log]:
     """Times and positions of one drive after another."""
     gnss = {"interval_s": interval_s, "reports_motion": False, "reports_accuracy": False}
-    simulator = sim.Simulator(network, sim.SimSettings(drives=route, gnss=gnss), seed=3)
+    simulator = sim.Simulator(network, sim.SimSettings(drives=route, gnss=gnss), seed=interval_s)
     return (simulator.drive(number).measurements.columns() for number in count())
 
 
@@ -67,7 +66,7 @@ def compare_times(label: str, *sides: tuple[Matcher, Sequence[Log]]) -> Row:
 
 
 def ratio_row(label: str, measured: float, beside: float, form: str) -> Row:
-    return [label, form.format(measured), form.format(beside), f"{measured / beside:.2f}"]
+    return [label, form.format(measured), form.format(beside), f"{measured / beside:#.3g}"]
 
 
 def short(source: str) -> Iterator[Row]:
@@ -106,28 +105,33 @@ def large(_: str) -> Iterator[Row]:
         ]
         for interval_s in INTERVALS_S
     }
-    yield from in_new_process(match_in_towns, logs)
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, f"{name}.roadnet") for name in ("large", "small")]
+        for network, file in zip(towns, files, strict=True):
+            roadnets.save(network, file)
+        yield from in_new_process(match_in_towns, files, logs)
 
 
-def match_in_towns(logs: dict[int, list[list[Log]]]) -> list[Row]:
-    matchers = Matcher(town(LARGE_STREETS)), Matcher(town(SMALL_STREETS))
+def match_in_towns(files: list[Path], logs: dict[int, list[list[Log]]]) -> list[Row]:
+    matchers = [Matcher(roadnets.load(file)) for file in files]
     label = "A grid of {:,} edges, beside one of {:,}".format(*(one.network.edge_count for one in matchers))
     rows = [
         compare_times(f"{label}, at {interval_s} s", *zip(matchers, both, strict=True))
         for interval_s, both in logs.items()
     ]
-    return [*rows, ["Peak memory to generate, prepare and match on both", f"{peak_mb():.0f} MB", "", ""]]
+    return [*rows, ["Peak memory to load, prepare and match on both", f"{peak_mb():.0f} MB", "", ""]]
 
 
 def table(source: str) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         roads = shared_roads(source, Path(folder))
         ours, theirs = (measure_preparation(name, roads) for name in (OURS, "fastmm"))
-    row = partial(ratio_row, form="{:.2f} s")
     label = f"`Matcher`, beside fastmm's table for fixes at {CASE.interval_s} s"
-    yield row(label, ours.preparing_s, theirs.preparing_s)
-    yield row("The same, with reading the map", *(one.reading_s + one.preparing_s for one in (ours, theirs)))
-    yield row("The memory that both then hold", ours.memory_mb, theirs.memory_mb, form="{:.0f} MB")
+    yield ratio_row(label, ours.preparing_s, theirs.preparing_s, "{:.2f} s")
+    totals_s = ours.reading_s + ours.preparing_s, theirs.reading_s + theirs.preparing_s
+    yield ratio_row("The same, with reading the map", *totals_s, "{:.2f} s")
+    yield ratio_row("The memory that each then holds", ours.memory_mb, theirs.memory_mb, "{:.0f} MB")
+    yield ratio_row("Our memory, beside the table's file alone", ours.memory_mb, theirs.files_mb, "{:.0f} MB")
 
 
 def main() -> None:
