@@ -9,7 +9,7 @@ import hashlib
 import inspect
 import sys
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, partial, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -39,6 +39,23 @@ def kernel(function: Function) -> Function:
         return cast(Function, _compile(function, nogil=True))
     finally:
         config.CACHE_DIR = users_folder
+
+
+def pinned(function: Function) -> Function:
+    """A `kernel` whose callers always pass the same types, with C-contiguous arrays.
+
+    Only the first call's types are worked out. That takes longer than matching several fixes.
+    """
+    compiled: Any = kernel(function)
+    entry = None
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal entry
+        entry = entry or compiled.compile(tuple(map(numba.typeof, arguments)))
+        return entry(*arguments)
+
+    return cast(Function, call)
 
 
 def allocating(function: Function) -> Function:

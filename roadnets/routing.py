@@ -49,6 +49,8 @@ SEARCH = np.dtype(
         ("limit", "f8"),  # paths that must cost more than this are dropped
         ("least_cost_per_m", "f8"),  # of any edge
         ("goal_cost_per_m", "f8"),  # assumed for the rest of the way; a caller may raise it
+        ("extra_cost_per_m", "f8"),  # the least that the caller adds to each edge's own cost
+        ("wanted", "i8"),  # the `road_bit` of each road on which a path may end; all, unless the caller says
         ("rivals", "?"),  # whether paths from different origins have met
     ],
     align=True,
@@ -128,6 +130,12 @@ def open_search(graph: Graph, goal_x: float, goal_y: float, goal_radius: float, 
     search.number += 1
     search.queued, search.rivals, search.goal_cost_per_m = 0, False, search.least_cost_per_m
     search.goal_x, search.goal_y, search.goal_radius, search.limit = goal_x, goal_y, goal_radius, limit
+    search.extra_cost_per_m, search.wanted = 0.0, -1
+
+
+@inline
+def road_bit(edge: int) -> int:
+    return 1 << ((edge >> 1) & 63)
 
 
 @inline
@@ -154,9 +162,21 @@ def offer_turns(graph: Graph, edge: int, previous: int, cost_at_end: float) -> N
         return
     origin = previous if previous < 0 else record.origin
     for turn in range(record.first_turn, record.end_turn):
-        cost = cost_at_end + graph.turns[turn].cost
+        cost, following = cost_at_end + graph.turns[turn].cost, graph.turns[turn].to_edge
         if cost + ahead < limit:
-            _relax(graph, graph.turns[turn].to_edge, previous, origin, cost, cost + ahead)
+            priority = cost + (
+                ahead if graph.search[0].wanted & road_bit(following) else _through(graph, following)
+            )
+            if priority < limit:
+                _relax(graph, following, previous, origin, cost, priority)
+
+
+@inline
+def _through(graph: Graph, edge: int) -> float:
+    """The cost to the goal by way of the edge's end, so that edges which lead away are never queued."""
+    record = graph.edges[edge]
+    own_cost = record.cost + graph.search[0].extra_cost_per_m * record.length
+    return own_cost + cost_to_goal(graph, record.end_x, record.end_y)
 
 
 @inline

@@ -146,9 +146,11 @@ def _build_layer(
         )
         _link_by_road(roads, model, job.keys, lattice, number, wide, ceiling, states[best].total)
     add_link(lattice, source, first, cost if number else model.leave_road_cost / 2 + model.start_margin)
-    # A first key may be an outlier, which has no road behind it to skip from.
-    return_cost = 0.0 if number == 0 or (number == 1 and source == before) else model.leave_road_cost
-    _link_afresh(roads, model, lattice, key, source, cost + return_cost, beam)
+    if number > 1 or source not in (START, before):
+        cost += model.leave_road_cost
+    if number == 1:  # a first key that leads nowhere is an outlier, with no road behind it to skip from
+        source, cost = before, cost + states[source].total - states[before].total
+    _link_afresh(roads, model, lattice, key, source, cost, beam)
     prune(lattice, first, key.first_link, 1, beam, job.scratch)
     _add_skips(model, lattice, key, before, number, beam if wide else -math.inf)
     best_state = states[cheapest_state(lattice, first, used.states)]

@@ -4,6 +4,7 @@ A parked car is one key however long it stands, and dense sampling costs no more
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,21 +43,30 @@ KEY = np.dtype(
 )
 
 
+class _Limits(NamedTuple):
+    spacing: float  # how far from a key's mean its next fix may lie
+    straight_spacing: float
+    sag: float  # how far a straight key's mean may lie from the line through its ends
+    silence_s: float
+
+
 @step
 def make_keys(
     model: Record, fixes: Records, noise: float, jitter: float, interval: float, keys: Records
 ) -> int:
     """Fill `keys` and return their number. The first and last fixes are keys of their own."""
     noise = math.hypot(noise, model.least_noise_m)
-    spacing = (
-        model.key_spacing_m + model.key_spacing_per_noise * noise + model.key_spacing_per_jitter * jitter
+    limits = _Limits(
+        model.key_spacing_m + model.key_spacing_per_noise * noise + model.key_spacing_per_jitter * jitter,
+        model.straight_key_m / max(interval, 1.0),
+        model.straight_m + model.straight_per_jitter * jitter,
+        2.0 + 1.5 * interval,
     )
-    silence = 2.0 + 1.5 * interval
     count, first, odometer = 0, 0, 0.0
     while first < len(fixes):
         key = keys[count]
-        _gather(fixes, first, spacing, silence, key)
-        key.after_silence = first > 0 and fixes[first].time - fixes[first - 1].time > silence
+        _gather(fixes, first, limits, key)
+        key.after_silence = first > 0 and fixes[first].time - fixes[first - 1].time > limits.silence_s
         odometer = _average(fixes, key, count, noise, odometer)
         key.white = model.drift_floor + model.drift_jitter * (jitter / key.noise) ** 2 / min(
             key.end_fix - first, 4
@@ -95,16 +105,27 @@ def measured_heading_scale(model: Record, fix: Record) -> float:
 
 
 @inline
-def _gather(fixes: Records, first: int, spacing: float, silence: float, key: Record) -> None:
+def _gather(fixes: Records, first: int, limits: _Limits, key: Record) -> None:
     key.x, key.y, end = fixes[first].x, fixes[first].y, first + 1
     while first > 0 and end < len(fixes) - 1:
         fix = fixes[end]
-        if distance_between(key, fix) > spacing or fix.time - fixes[end - 1].time > silence:
+        if fix.time - fixes[end - 1].time > limits.silence_s or not _belongs(fixes[first], key, fix, limits):
             break
         end += 1
         key.x += (fix.x - key.x) / (end - first)
         key.y += (fix.y - key.y) / (end - first)
     key.first_fix, key.end_fix = first, end
+
+
+@inline
+def _belongs(first: Record, key: Record, fix: Record, limits: _Limits) -> bool:
+    """A key may be longer where the track is straight, since its mean then still lies on the track."""
+    distance = distance_between(key, fix)
+    if distance <= limits.spacing or distance > limits.straight_spacing:
+        return distance <= limits.spacing
+    east, north = fix.x - first.x, fix.y - first.y
+    aside = (key.x - first.x) * north - (key.y - first.y) * east
+    return aside**2 < limits.sag**2 * (east**2 + north**2)
 
 
 @inline

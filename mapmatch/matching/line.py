@@ -6,7 +6,7 @@ from mapmatch.matching.legs import leg_end
 from mapmatch.matching.roads import Shapes
 from roadnets.arrays import Floats, Ints, Record, Records
 from roadnets.frame import wrap_degrees
-from roadnets.jit import inline, kernel, step
+from roadnets.jit import inline, pinned, step
 
 # A vertex describes the straight stretch that starts at it.
 VERTEX = np.dtype(
@@ -75,7 +75,7 @@ def degrees_at(shapes: Shapes, point: int, road_along: float) -> tuple[float, fl
     return wrap_degrees(lon), lonlat[point, 1] + share * (lonlat[point + 1, 1] - lonlat[point, 1])
 
 
-@kernel
+@pinned
 def route_in_degrees(shapes: Shapes, legs: Records) -> tuple[Floats, Ints]:
     """Every piece's vertices as longitude and latitude, and where each piece ends."""
     line = np.empty(most_vertices(shapes, legs), VERTEX)

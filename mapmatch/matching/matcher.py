@@ -117,9 +117,13 @@ def _columns(trace: Trace) -> tuple[Columns, bool]:
         time = None
     dead_reckoned = None if trace.dead_reckoned is None else trace.dead_reckoned.astype(np.float64)
     given = time, trace.lat, trace.lon, trace.heading, trace.speed, trace.accuracy, dead_reckoned
-    # numba would compile everything again for each mix of read-only and writeable arrays.
-    usable = [_NO_COLUMN if c is None else c if c.flags.writeable else c.copy() for c in given]
+    # The kernels take one kind of array, and a user may have replaced a column with any other.
+    usable = [_NO_COLUMN if c is None else c if _is_plain(c) else np.array(c, np.float64) for c in given]
     return Columns._make([*usable, _NO_ORDER]), time is not None
+
+
+def _is_plain(column: Floats) -> bool:
+    return column.flags.carray and column.dtype is _NO_COLUMN.dtype
 
 
 def _only_time(trace: Trace) -> float:

@@ -57,6 +57,9 @@ class Model(NamedTuple):
     # What a fix says about a road
     least_noise_m: float = 2.62  # lanes and map error
     key_spacing_m: float = 8.0
+    straight_key_m: float = 20.0
+    straight_m: float = 0.5
+    straight_per_jitter: float = 0.5
     key_spacing_per_noise: float = 0.922
     key_spacing_per_jitter: float = 0.844
     weight_per_jitter: float = 0.334
@@ -106,6 +109,7 @@ class Model(NamedTuple):
     jump_white: float = 0.18
     lane_variance: float = 1.8
     end_shift: float = 0.2
+    end_snap: float = 1.3
 
     # Confidence
     least_doubt: float = 0.001

@@ -12,7 +12,7 @@ from mapmatch.matching.misfit import Move, Way, follow_drift, keep_drift, plan_m
 from mapmatch.matching.roads import Roads
 from roadnets.arrays import Record
 from roadnets.jit import inline, step
-from roadnets.routing import NO_EDGE, offer_turns, open_search, settle_next
+from roadnets.routing import NO_EDGE, offer_turns, open_search, road_bit, settle_next
 
 
 class Task(NamedTuple):
@@ -41,7 +41,7 @@ def link_sources(
         _offer_source(roads, lattice, task, move, source)
     edge = settle_next(graph)
     while edge != NO_EDGE:
-        if wanted & _road_bit(edge):
+        if wanted & road_bit(edge):
             for target in range(task.first_target, task.end_target):
                 if lattice.states[target].edge >> 1 == edge >> 1:
                     _link_by_path(roads, model, lattice, task, move, target, edge, NO_EDGE)
@@ -62,11 +62,6 @@ def _cost_limit(lattice: Lattice, task: Task, move: Move, own_cost: float) -> fl
 @inline
 def _head_start(lattice: Lattice, task: Task, move: Move, source: int) -> float:
     return (lattice.states[source].total - task.base) / move.scale
-
-
-@inline
-def _road_bit(edge: int) -> int:
-    return 1 << ((edge >> 1) & 63)
 
 
 @inline
@@ -132,11 +127,12 @@ def _aim_search(
     for number in range(task.first_target, task.end_target):
         target = lattice.states[number]
         if _cost_limit(lattice, task, move, target.own_cost) > 0:
-            wanted, least_own_cost = wanted | _road_bit(target.edge), min(least_own_cost, target.own_cost)
+            wanted, least_own_cost = wanted | road_bit(target.edge), min(least_own_cost, target.own_cost)
             head_start = max(head_start, target.distance * per_m - target.own_cost / move.scale)
     radius = (head_start + least_own_cost / move.scale) / per_m
     open_search(roads.graph, key.x, key.y, radius, _cost_limit(lattice, task, move, least_own_cost))
-    roads.graph.search[0].goal_cost_per_m = per_m
+    search = roads.graph.search[0]
+    search.goal_cost_per_m, search.extra_cost_per_m, search.wanted = per_m, move.cost_per_m, wanted
     return wanted, least_own_cost
 
 

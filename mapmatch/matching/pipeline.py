@@ -26,7 +26,7 @@ from mapmatch.matching.sensors import distrust_sensors
 from mapmatch.matching.smoother import MEMO
 from roadnets.arrays import Floats, Record, Records
 from roadnets.index import FOOT
-from roadnets.jit import allocating, kernel
+from roadnets.jit import allocating, pinned
 
 NEEDS_ORDER = -1.0  # returned in place of the noise
 
@@ -43,7 +43,7 @@ class Work(NamedTuple):
     interval: float
 
 
-@kernel
+@pinned
 def match_route(
     roads: Roads, models: Records, table: Floats, columns: Columns, placed: Records
 ) -> tuple[Records, float]:

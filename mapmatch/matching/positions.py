@@ -10,6 +10,7 @@ from mapmatch.matching.smoother import IGNORED, Errors, smooth
 from roadnets.arrays import Floats, Record, Records
 from roadnets.jit import inline, step
 
+HAIR_M = 1e-3  # past a junction, so that a place there belongs to one road
 SECOND_PASS_S = 10.0  # denser fixes move far enough in the first pass to be round another corner
 
 
@@ -28,6 +29,7 @@ def find_places(
     lean = min(model.end_shift * end_error, max(0.0, last.along - first.along) / 2)
     first.along, last.along = first.along + lean, last.along - lean
     _never_go_back(fixes, sizes)
+    _stop_at_junctions(line, fixes, model.end_snap * end_error, model.ongoing)
     return math.sqrt(errors.slow + errors.white), end_error
 
 
@@ -93,6 +95,27 @@ def _measure_errors(model: Record, line: Records, fixes: Records, sizes: Floats)
     lane = lane_sum / max(lane_count, 1) * independent / (independent + variance / 3)
     variance = max(variance - lane**2 * lane_count / max(count, 1), variance / 2)
     return Errors(variance * slow_share, variance * (1 - slow_share), lane)
+
+
+@inline
+def _stop_at_junctions(line: Records, fixes: Records, reach: float, ongoing: bool) -> None:
+    """An end that pokes into another road by less than its error is no evidence of that road."""
+    start, finish = fixes[0].along, fixes[len(fixes) - 1].along
+    if finish - start < 4 * reach:
+        return
+    first, last = seek(line, 0, start), seek(line, len(line) - 2, finish)
+    while line[first + 1].along < start + reach:
+        first += 1
+        if line[first].leg != line[first - 1].leg:
+            start = line[first].along + HAIR_M
+            break
+    while not ongoing and line[last].along > finish - reach:
+        if line[last].leg != line[last - 1].leg:
+            finish = line[last].along - HAIR_M
+            break
+        last -= 1
+    for fix in fixes:
+        fix.along = min(max(fix.along, start), finish)
 
 
 @inline

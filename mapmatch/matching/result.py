@@ -112,7 +112,7 @@ class MatchResult:
 
     def lines_of(self, legs: Records) -> list[Floats]:
         """The same for a slice of `route`."""
-        lonlat, ends = route_in_degrees(self.matcher.shapes, legs)
+        lonlat, ends = route_in_degrees(self.matcher.shapes, np.ascontiguousarray(legs))
         return [lonlat[: ends[0]]] if len(ends) == 1 else np.split(lonlat, ends)[:-1]
 
     @cached_property

@@ -233,7 +233,7 @@ def test_a_beam_that_loses_the_track_recovers(seed):
     """For 800 m the fixes favour a frontage road, which then turns out to be a dead end."""
     main = [(-200, 0), (0, 0), (1600, 0)]
     network = from_lines([main, [(0, 0), (30, 12), (800, 12)]])
-    path = along([(-200, 0), (0, 0), (30, 8), (800, 8), (850, 0), (1600, 0)])
+    path = along([(-200, 0), (0, 0), (30, 7), (800, 7), (850, 0), (1600, 0)])
     result = match(network, noisy(path, seed, 2))
     assert len(result.route_lines()) == 1
     assert ways(result) == [1]

@@ -243,13 +243,16 @@ def test_threads_may_share_a_matcher():
             assert result.route["edge"].tolist() == MATCHERS["route"].match(trace).route["edge"].tolist()
 
 
-def test_read_only_columns_need_no_second_compile():
-    from mapmatch.matching.pipeline import match_route
-
+def test_columns_may_be_replaced_by_any_kind_of_array():
     trace = trace_from(drives(1)[0])
+    trace.time = trace.time.round()
+    expected = MATCHERS["route"].match(trace)
     trace.lat = np.frombuffer(trace.lat.tobytes())
-    MATCHERS["route"].match(trace)
-    assert len(match_route.signatures) == 1
+    trace.lon = trace.lon.repeat(2)[::2]
+    trace.time = trace.time.astype(np.int64)
+    result = MATCHERS["route"].match(trace)
+    assert np.array_equal(result.lon, expected.lon, equal_nan=True)
+    assert np.array_equal(result.lines_of(result.route.repeat(2)[::2])[0], expected.route_lines()[0])
 
 
 @pytest.mark.parametrize(
