@@ -116,9 +116,10 @@ def saved_case(folder: Path) -> Iterator[tuple[Matcher, Trace, Stretches]]:
 
 
 def on_roads(network: roadnets.Network, lonlat: np.ndarray) -> Stretches:
-    """A line that follows the map's own, as a stretch for each of its segments."""
+    """A line that follows the map's own, as a stretch for each segment that the map has."""
     steps = np.diff(network.frame.to_xy(*lonlat.T), axis=0)
     edges, middle, _ = roadnets.nearest_edges(network, *((lonlat[:-1] + lonlat[1:]) / 2).T)
+    steps, edges, middle = steps[edges >= 0], edges[edges >= 0], middle[edges >= 0]
     bearing = np.radians(network.locate(edges, middle)[1])
     against = steps[:, 0] * np.sin(bearing) + steps[:, 1] * np.cos(bearing) < 0
     middle, half = np.where(against, network.road_length[edges >> 1] - middle, middle), np.hypot(*steps.T) / 2

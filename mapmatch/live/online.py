@@ -12,7 +12,7 @@ from mapmatch.live.replaying import as_result, rows_of
 from mapmatch.live.stitching import Stitcher
 from mapmatch.live.updates import Leg, Place, Update
 from mapmatch.live.watching import ClockWatch
-from mapmatch.live.window import Window
+from mapmatch.live.window import SURE, Window
 from mapmatch.matching.matcher import Matcher
 from mapmatch.matching.result import MatchResult
 from mapmatch.matching.status import Status
@@ -20,8 +20,7 @@ from mapmatch.traces.trace import Trace
 from roadnets.errors import InputError
 from roadnets.network import Network
 
-# A fix is beyond doubt when it is this sure, and the car has gone on by all of these.
-SURE = 0.99
+# A fix is beyond doubt when it is sure, and the car has gone on by all of these.
 HINDSIGHT_S, HINDSIGHT_M, HINDSIGHT_ROWS = 20.0, 50.0, 3
 
 

@@ -79,12 +79,12 @@ def test_a_wrong_settlement_adds_a_stretch_and_loses_none():
     network = from_lines(
         [
             [(-300, 0), (0, 0)],
-            [(0, 0), (20, 8), (100, 8)],
-            [(100, 8), (250, 8), (250, 400)],
-            [(0, 0), (20, -8), (900, -8)],
+            [(0, 0), (20, 5), (60, 5)],
+            [(60, 5), (150, 5), (150, 400)],
+            [(0, 0), (20, -5), (900, -5)],
         ]
     )
-    misleading = fixes_along(network, [(-290, 0), (0, 0), (20, 7), (200, 5), (300, -8), (890, -8)], sigma=1)
+    misleading = fixes_along(network, [(-290, 0), (0, 0), (20, 5), (90, 4), (160, -5), (890, -5)], sigma=2)
     updates = feed(OnlineMatcher(network, delay=2), misleading)
     assert [(leg.way_id, leg.piece) for leg in legs(updates)] == [(1, 0), (2, 0), (4, 1)]
     assert legs(updates)[-1].from_offset == 0
@@ -127,6 +127,13 @@ def test_twin_roads_stay_in_doubt():
     updates = feed(OnlineMatcher(network), fixes_along(network, [(0, 0), (3900, 0)], sigma=0.2))
     assert max(update.present.confidence for update in updates) < 0.9
     assert len(updates[-1].settled) <= MOST_UNSETTLED
+
+
+def test_a_fork_into_twin_roads_stays_in_doubt_after_it_has_left_the_window():
+    network = from_lines([[(-900, 0), (0, 0)], [(0, 0), (50, -6), (3000, -6)], [(0, 0), (50, 6), (3000, 6)]])
+    updates = feed(OnlineMatcher(network), fixes_along(network, [(-890, 0), (2900, 0)], sigma=0.2))
+    assert updates[80].present.confidence > 0.95
+    assert max(update.present.confidence for update in updates[100:]) < 0.9
 
 
 def test_a_stretch_off_the_map_parts_two_pieces():
