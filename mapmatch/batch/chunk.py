@@ -7,14 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mapmatch import fusion
-from mapmatch.fusion.settings import FusionSettings
+from mapmatch.batch.feeding import Feed, unmatched
 from mapmatch.matching.matcher import Matcher
 from mapmatch.matching.result import MatchResult
 from mapmatch.outputs.results import Tables
 from mapmatch.traces.arrow import as_column, beside, flat, labels
 from mapmatch.traces.fixes import Fixes
-from mapmatch.traces.trace import Trace
 from roadnets.errors import InputError
 
 
@@ -24,7 +22,7 @@ class Chunk(NamedTuple):
     own: pa.Table  # the user's columns
     names_file: bool
     formats: tuple[str, ...]
-    fusion: FusionSettings | None
+    feed: Feed
 
 
 @dataclass
@@ -47,11 +45,10 @@ def match_chunk(matcher: Matcher, chunk: Chunk) -> Matched:
     results, failures = [], {}
     for number, trace in enumerate(fixes.traces()):
         try:
-            results.append(matcher.match(_fused(trace, chunk.fusion)))
+            results.append(chunk.feed.match(matcher, trace))
         except Exception as error:  # one bad trace never ends a batch
             failures[number] = str(error) if isinstance(error, InputError) else repr(error)
-            blank = np.full(len(trace), np.nan)
-            results.append(matcher.match(Trace(None, blank, blank, trace_id=trace.trace_id, trip=trace.trip)))
+            results.append(unmatched(matcher, trace))
     tables = Tables.of(results, chunk.formats)
     is_placed = np.asarray(tables.points["way_id"].is_valid())
     placed = np.add.reduceat(is_placed, fixes.bounds[:-1], dtype=np.int64).tolist()
@@ -63,15 +60,6 @@ def match_chunk(matcher: Matcher, chunk: Chunk) -> Matched:
     return Matched(
         chunk.file, tables._replace(points=beside(tables.points, chunk.own)), results, failures, placed
     )
-
-
-def _fused(trace: Trace, settings: FusionSettings | None) -> Trace:
-    """With no settings, the matcher fuses the trace itself."""
-    if settings is None or trace.time is None or trace.wheel_speed is None or trace.yaw_rate is None:
-        return trace
-    fused = fusion.fuse(trace, settings)
-    fused.trip = trace.trip
-    return fused
 
 
 def _in_input_order(points: pa.Table, fixes: Fixes, failures: dict[int, str]) -> pa.Table:

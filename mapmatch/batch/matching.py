@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from mapmatch.batch.chunk import Chunk, Matched, match_chunk
 from mapmatch.batch.diagnosis import likely_datum, why_unmatched
-from mapmatch.fusion.settings import FusionSettings
+from mapmatch.batch.feeding import Feed
 from mapmatch.matching.matcher import Matcher
 from mapmatch.matching.result import MatchResult
 from mapmatch.outputs.results import Tables, write_tables
@@ -60,13 +60,13 @@ class Batch:
 
     files: dict[Path, str]
     matcher: Matcher
+    feed: Feed
     reading: ReadSettings
     formats: Sequence[str] = ()
     report: Report = silent
     on_log: Callable[[Log], None] = lambda log: None
     on_doubt: Callable[[str], None] = lambda text: None
     on_result: Callable[[MatchResult], None] = lambda result: None
-    fusion: FusionSettings | None = None
     summary: Summary = field(default_factory=Summary, init=False)
 
     def write(self, folder: Path, workers: int | None = None, cluster: str | None = None) -> Summary:
@@ -92,7 +92,7 @@ class Batch:
                         self._check_datum(log, fixes.values["lon"], fixes.values["lat"])
                     self.report("Matching", number + done / log.row_count, len(self.files))
                     yield Chunk(
-                        log.name, fixes, log.own_columns(fixes), is_many, tuple(self.formats), self.fusion
+                        log.name, fixes, log.own_columns(fixes), is_many, tuple(self.formats), self.feed
                     )
                     done += len(fixes)
             except InputError as error:

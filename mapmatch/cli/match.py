@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from mapmatch.batch.record import PROBLEMS_FILE, RECORD_FILE, write_record
+from mapmatch.batch.settings import MatcherSetup
 from mapmatch.cli.console import note, progress, say
 from mapmatch.cli.options import ClusterOption, Flags, OutputOption, WorkersOption, from_flags, with_flags
-from mapmatch.matching.settings import MatcherSettings
 from mapmatch.outputs.folder import output_folder
 from mapmatch.outputs.result_names import result_files
 from mapmatch.traces.settings import ReadSettings
@@ -36,7 +36,7 @@ def _roads_option(metavar: str | None, text: str, *flags: str) -> Any:
 NetworkOption = Annotated[str | None, _roads_option("MAP", "A map file, or a name from `mapmatch list`.")]
 
 
-@with_flags(matching=Flags(MatcherSettings, "Matching"), reading=Flags(ReadSettings, "Reading"))
+@with_flags(matching=Flags(MatcherSetup, "Matching"), reading=Flags(ReadSettings, "Reading"))
 def match(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Logs, or folders of them.")],
     matching: dict[str, Any],
@@ -77,7 +77,7 @@ def match(
         from mapmatch.experiments.scenario_files import load_match_settings
 
         saved = load_match_settings(settings)
-    matcher_settings = from_flags(MatcherSettings, matching, base=saved.matcher if saved else None)
+    setup = from_flags(MatcherSetup, matching, base=saved.matcher if saved else None)
     read_settings = from_flags(ReadSettings, reading)
     wanted = [name.strip().lower() for names in formats or () for name in names.split(",")]
     names = [*result_files(wanted), RECORD_FILE]
@@ -86,6 +86,7 @@ def match(
         raise InputError("Name the roads with one of --network MAP, --place NAME and --download.")
 
     from mapmatch import plots
+    from mapmatch.batch.feeding import Feed
     from mapmatch.batch.matching import Batch
     from mapmatch.matching.matcher import Matcher
     from mapmatch.traces.reading import find_files
@@ -105,18 +106,18 @@ def match(
     roads = from_flags(NetworkSettings, where, base=saved.network if saved and not origins else None)
 
     folder = output or Path("out", "match")
-    inputs = [*logs, roads.source or "", settings or "", matcher_settings.scorer]
+    inputs = [*logs, roads.source or "", settings or "", setup.scorer]
     with output_folder(folder, "match", names=names, inputs=inputs) as staging, progress() as report:
         report("Loading the map", 0, None)
-        matcher = Matcher(roads.load(), **matcher_settings.model_dump())
+        matcher = Matcher(roads.load(), **setup.settings().model_dump())
         recorder = plots.Recorder(most_fixes=_PICTURED_FIXES)
-        batch = Batch(logs, matcher, read_settings, wanted, report, _Describer(), note, recorder.add)
-        batch.fusion = saved.fusion if saved and saved.fusion.model_fields_set else None
+        feed = Feed(setup, saved.fusion if saved else None)
+        batch = Batch(logs, matcher, feed, read_settings, wanted, report, _Describer(), note, recorder.add)
         summary = batch.write(staging, workers, cluster)
         record = write_record(
             staging,
             roads,
-            matcher=matcher_settings.model_dump(),
+            matcher=setup.model_dump(),
             reading=read_settings.model_dump(exclude_unset=True),
             files=summary.files,
         )

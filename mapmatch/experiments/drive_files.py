@@ -10,12 +10,12 @@ import numpy as np
 
 from mapmatch.experiments.scenario import Scenario
 from mapmatch.experiments.scenario_files import Changes, Source, as_scenario, input_files
-from mapmatch.experiments.world import World, as_trace, expected_fixes, fixes_at, load_network, truth_at
+from mapmatch.experiments.world import World, as_trace, expected_fixes, load_network, truth_at
 from mapmatch.outputs.folder import output_folder
 from mapmatch.outputs.traces import write_traces
 from mapmatch.progress import Report, silent
 from mapmatch.traces.arrow import as_table
-from mapmatch.traces.trace import SENSORS, Trace
+from mapmatch.traces.trace import FIX_COLUMNS, SENSORS, Trace
 from roadnets import save
 from roadnets.arrays import Floats
 from roadnets.errors import InputError
@@ -104,7 +104,7 @@ def _expected_rows(scenario: Scenario) -> float:
 def _fixes(drive: Drive) -> Trace:
     """A row for each fix that was due. The gyro and the odometer give their mean since the row before."""
     log = as_trace(drive)
-    fixes, time = fixes_at(log, drive.gnss_epoch), drive.truth.time - drive.truth.time[0]
+    fixes, time = log.select(drive.gnss_epoch, FIX_COLUMNS), drive.truth.time - drive.truth.time[0]
     for name in "wheel_speed", "yaw_rate":
         if (readings := getattr(log, name)) is not None:
             setattr(fixes, name, _means_between(time[drive.gnss_epoch], time, readings))

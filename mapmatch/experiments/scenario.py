@@ -6,10 +6,9 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from mapmatch.batch.settings import MatcherSetup
 from mapmatch.experiments.sweeps.settings import SweepSettings
 from mapmatch.fusion.settings import FusionSettings
-from mapmatch.live.limits import MOST_WAITING
-from mapmatch.matching.settings import MatcherSettings
 from mapmatch.scorers.settings import TrainingSettings
 from roadnets.network_settings import NetworkSettings
 from roadnets.settings import Settings
@@ -18,28 +17,13 @@ from sim.settings import SimSettings
 FORMAT_VERSION = 1
 
 
-class MatcherEntry(MatcherSettings):
+class MatcherEntry(MatcherSetup):
     """One matcher to test. Repeat the table to compare several on the same drives."""
 
     label: str | None = Field(None, min_length=1, max_length=100)
     """Its name in tables and pictures. By default its scorer and decoder, and whatever else sets it apart."""
     retrain: bool = True
     """Whether a `[training]` table applies to it. If it does, `threshold` defaults to the training's."""
-    dead_reckoning: bool = True
-    """Whether it gets fused GPS/DR fixes, where the car has both sensors. If not, it gets the raw fixes."""
-    live: bool = False
-    """Whether it gets the fixes one at a time. With both sensors, its matches then correct the filter."""
-    delay: int | None = Field(None, ge=0, le=MOST_WAITING)
-    """For a live matcher: each fix is settled once this many more have come, if not before."""
-
-    @model_validator(mode="after")
-    def _delay_is_live(self) -> Self:
-        if self.delay is not None and not self.live:
-            raise ValueError("delay applies to a live matcher only. Add live = true")
-        return self
-
-    def settings(self) -> MatcherSettings:
-        return MatcherSettings(**self.model_dump(include=set(MatcherSettings.model_fields)))
 
 
 class _Versioned(Settings):

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from mapmatch.batch.settings import MatcherSetup
 from mapmatch.experiments.keys import Key, Tables, assigned, find_key, matcher_tables
 from mapmatch.experiments.scenario import FORMAT_VERSION, Scenario, is_scorer_file
 from mapmatch.fusion.settings import FusionSettings
-from mapmatch.matching.settings import MatcherSettings
 from mapmatch.scorers.catalogue import refuse_import
 from mapmatch.validation import validated
 from roadnets.errors import InputError
@@ -33,7 +33,7 @@ _BUNDLED = _PACKAGE / "scenarios" if (_PACKAGE / "scenarios").is_dir() else _PAC
 class MatchSettings(NamedTuple):
     """The parts of a scenario that apply to a user's own logs."""
 
-    matcher: MatcherSettings
+    matcher: MatcherSetup
     network: NetworkSettings | None
     fusion: FusionSettings
 
@@ -77,7 +77,8 @@ def load_match_settings(source: Source) -> MatchSettings:
             "makes as its scorer, or remove the table."
         )
     network = scenario.network if "network" in tables else None
-    return MatchSettings(scenario.matchers[0].settings(), network, scenario.fusion)
+    setup = MatcherSetup(**scenario.matchers[0].model_dump(include=set(MatcherSetup.model_fields)))
+    return MatchSettings(setup, network, scenario.fusion)
 
 
 def find_scenario(source: Source) -> Path:

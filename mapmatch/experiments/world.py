@@ -13,7 +13,7 @@ from mapmatch import fusion, live
 from mapmatch.experiments.scenario import MatcherEntry, Scenario
 from mapmatch.matching.matcher import Matcher
 from mapmatch.matching.result import MatchResult
-from mapmatch.traces.trace import SENSORS, Trace
+from mapmatch.traces.trace import FIX_COLUMNS, Trace
 from roadnets.arrays import Bools
 from roadnets.errors import InputError
 from roadnets.network import Network
@@ -72,11 +72,11 @@ class World:
         log, truth, epochs = as_trace(drive), drive.truth, drive.gnss_epoch
         fused = alone = None
         if self.scenario.has_dead_reckoning:
-            fused = fixes_at(fusion.fuse(log, self.scenario.fusion), epochs)
+            fused = fusion.fuse(log, self.scenario.fusion).select(epochs)
             if unaided:
                 track = fusion.dead_reckon(log, lon=truth.lon[0], lat=truth.lat[0], heading=truth.heading[0])
-                alone = fixes_at(track, epochs)
-        return Trial(truth_at(truth, epochs), fixes_at(log, epochs), fused, alone, index, purpose)
+                alone = track.select(epochs)
+        return Trial(truth_at(truth, epochs), log.select(epochs, FIX_COLUMNS), fused, alone, index, purpose)
 
     def match(self, trial: Trial, matcher: Matcher, entry: MatcherEntry) -> MatchResult:
         """The result's trace is the fixes that were matched."""
@@ -125,13 +125,6 @@ def as_trace(drive: Drive) -> Trace:
     """Everything that the car's sensors logged."""
     columns: dict[str, Any] = drive.measurements.columns()
     return Trace(**columns, trace_id=str(drive.index))
-
-
-def fixes_at(trace: Trace, rows: Bools) -> Trace:
-    """Those rows, without the gyro and the odometer."""
-    columns = {name: getattr(trace, name) for name in SENSORS if name not in ("wheel_speed", "yaw_rate")}
-    kept: dict[str, Any] = {name: values[rows] for name, values in columns.items() if values is not None}
-    return Trace(**kept, trace_id=trace.trace_id)
 
 
 def truth_at(truth: Truth, rows: Bools) -> Truth:

@@ -15,12 +15,12 @@ from mapmatch.fusion.table import FASTEST_TURN_DEG_PER_S, FASTEST_WHEELS_MPS
 from mapmatch.live.feedback import SIDES, WANDER_M, Feedback
 from mapmatch.live.online import OnlineMatcher, as_numbers, is_position
 from mapmatch.live.placing import place_beside
-from mapmatch.live.replaying import as_result, rows_of
+from mapmatch.live.replaying import as_result, rows_of, usual_epochs
 from mapmatch.live.updates import Update
 from mapmatch.live.watching import ClockWatch, SensorWatch
 from mapmatch.matching.matcher import Matcher
 from mapmatch.matching.result import MatchResult
-from mapmatch.traces.trace import SENSORS, Trace
+from mapmatch.traces.trace import FIX_COLUMNS, SENSORS, Trace
 from roadnets.arrays import Bools
 from roadnets.errors import InputError
 from roadnets.frame import EQUATOR_RADIUS_M
@@ -30,7 +30,6 @@ VAGUER = 2.0  # the matcher leans on the aided filter once the other's error is 
 MOST_REFUSALS = 3  # in a row, by the aided filter: of the map, or of fixes that the other believed
 APART_SIGMAS = 4.0
 LATEST_FIX_S = 2.0  # behind the readings; the filter has no use for an older fix
-_OF_FIXES = [name for name in SENSORS if name not in ("wheel_speed", "yaw_rate")]
 
 
 class Navigator:
@@ -135,10 +134,10 @@ class Navigator:
         The result has the rows of `epochs`: by default those with a fix, and one a second between them.
         """
         twin = Navigator(self.matcher, self._online.delay, **self._choices)
-        updates, rows, matched, latest = [], [], [], -math.inf
-        for number, row in enumerate(rows_of(trace, *SENSORS)):
+        epochs = usual_epochs(trace) if epochs is None else epochs
+        updates, matched = [], []
+        for row, due in zip(rows_of(trace, *SENSORS), epochs, strict=True):
             time, lat, lon, heading, speed, accuracy, wheel_speed, yaw_rate, reckoned = row
-            due = math.isfinite(lat) or abs(time - latest) > 0.999 if epochs is None else epochs[number]
             if not due:
                 twin.sense(time, wheel_speed, yaw_rate)
                 continue
@@ -146,13 +145,9 @@ class Navigator:
             updates.append(
                 twin.update(time, *fix, accuracy=accuracy, wheel_speed=wheel_speed, yaw_rate=yaw_rate)
             )
-            rows.append(number)
             matched.append(twin._matched)
-            latest = time if math.isfinite(time) else latest
-        noise_m = twin._online.noise_m
-        columns = {name: values[rows] for name in _OF_FIXES if (values := getattr(trace, name)) is not None}
-        extra = None if trace.extra is None else trace.extra.iloc[rows].reset_index(drop=True)
-        given = Trace(**columns, trace_id=trace.trace_id, trip=trace.trip, extra=extra)
+        noise_m, given = twin._online.noise_m, trace.select(epochs, FIX_COLUMNS)
+        given.extra = None if trace.extra is None else trace.extra[epochs].reset_index(drop=True)
         track = np.reshape(matched, (-1, 7)).T
         fused = Trace(*track[:5], accuracy=track[5], dead_reckoned=track[6], trace_id=trace.trace_id)
         return as_result(self.matcher, given, fused, [*updates, twin.finish()], noise_m)

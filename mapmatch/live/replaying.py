@@ -12,7 +12,7 @@ from mapmatch.matching.legs import LEG
 from mapmatch.matching.matcher import Matcher
 from mapmatch.matching.result import MatchResult
 from mapmatch.traces.trace import Trace
-from roadnets.arrays import Records
+from roadnets.arrays import Bools, Records
 from roadnets.errors import InputError
 
 
@@ -22,6 +22,15 @@ def rows_of(trace: Trace, *names: str) -> Iterator[tuple[float, ...]]:
         raise InputError(f"Trace {trace.trace_id!r}: live matching needs `time`. Use Matcher.match.")
     columns = (getattr(trace, name) for name in names)
     return zip(*(itertools.repeat(math.nan) if c is None else c.tolist() for c in columns), strict=False)
+
+
+def usual_epochs(trace: Trace) -> Bools:
+    """The rows that have a fix, and one a second between them."""
+    epochs, latest = np.zeros(len(trace), np.bool_), -math.inf
+    for row, (time, lat) in enumerate(rows_of(trace, "time", "lat")):
+        if math.isfinite(lat) or abs(time - latest) > 0.999:
+            epochs[row], latest = True, time if math.isfinite(time) else latest
+    return epochs
 
 
 def as_result(

@@ -11,7 +11,7 @@ from mapmatch.plots.scene import DETAIL, RIVAL, Details, Memberships, Scene, Sur
 from mapmatch.plots.trouble import trouble, window
 from mapmatch.scorers import checked_scores, find_scorer, scorer_name
 from mapmatch.scorers.contract import FAR_CORNER
-from mapmatch.traces.trace import SENSORS, Trace
+from mapmatch.traces.trace import Trace
 from roadnets.arrays import Ints, Records
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def details_of(scene: Scene, results: Sequence[MatchResult], matcher: Matcher) -
         rows, result = scene.fixes["row"][stretch], results[trace]
         details.append(np.empty(len(rows), DETAIL))
         details[-1]["fix"], details[-1]["way"] = np.arange(stretch.start, stretch.stop), result.edge[rows]
-        rivals.append(_rivals(matcher, _part(result.fused, rows), result.edge[rows]))
+        rivals.append(_rivals(matcher, result.fused.select(rows), result.edge[rows]))
         rivals[-1]["detail"] += count
         count += len(rows)
     fixes, all_rivals = np.concatenate(details), np.concatenate(rivals)
@@ -72,11 +72,6 @@ def _stretches(scene: Scene) -> Iterator[tuple[int, slice]]:
         room -= stretch.stop - stretch.start
         if not room:
             return
-
-
-def _part(trace: Trace, rows: Ints) -> Trace:
-    columns = {name: getattr(trace, name) for name in SENSORS}
-    return Trace(**{name: column[rows] for name, column in columns.items() if column is not None})
 
 
 def _rivals(matcher: Matcher, trace: Trace, chosen: Ints) -> Records:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from roadnets.arrays import Bools, Floats
+from roadnets.arrays import Bools, Floats, Ints
 from roadnets.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 Rows = TypeVar("Rows", bound=Sized)
 
 SENSORS = ("time", "lat", "lon", "heading", "speed", "accuracy", "wheel_speed", "yaw_rate", "dead_reckoned")
+FIX_COLUMNS = tuple(name for name in SENSORS if name not in ("wheel_speed", "yaw_rate"))
 
 
 class Trace:
@@ -78,6 +79,11 @@ class Trace:
     @extra.setter
     def extra(self, columns: pd.DataFrame | None) -> None:
         self._extra = columns
+
+    def select(self, rows: Ints | Bools | slice, columns: Iterable[str] = SENSORS) -> Trace:
+        """A trace of those rows and columns, without `extra`."""
+        kept = {name: values[rows] for name in columns if (values := getattr(self, name)) is not None}
+        return Trace(**kept, trace_id=self.trace_id, trip=self.trip)
 
     def __len__(self) -> int:
         return len(self.lat)

@@ -4,9 +4,11 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
+from shapely import LineString
 
 import mapmatch
 import roadnets
+import sim
 from mapmatch.batch.extent import bounding_box
 from mapmatch.cli import main
 from mapmatch.traces.datums import wgs84_to_gcj02
@@ -239,6 +241,56 @@ def test_download_asks_for_the_box_around_the_logs_and_only_when_told(desk, monk
     np.testing.assert_allclose(boxes, [[10.985, 47.99, 11.022, 48.015]], atol=0.006)
     west, _, east, _ = bounding_box([mapmatch.Trace(None, [0, 0], [179.99, -179.99])])
     assert (round(west), round(east)) == (180, -180)
+
+
+@pytest.mark.parametrize("flags", ["--place Helsinki", "--download"])
+def test_downloaded_roads_match_as_the_file_does_and_then_work_offline(desk, server, flags):
+    drive = sim.Simulator(roadnets.load("helsinki")).drive(0)
+    pd.DataFrame(drive.measurements.columns()).to_csv("log.csv", index=False)
+    assert (desk.run("match log.csv --network helsinki -o out"), server.calls) == (0, 0)
+    expected = desk.table("edges")
+    assert desk.run(f"match log.csv {flags} -o out") == 0
+    pd.testing.assert_frame_equal(desk.table("edges"), expected)
+    server.stop()
+    assert desk.run(f"match log.csv {flags} --profile bike -o out") == 0
+    assert desk.run("evaluate out --truth log.csv") == 0
+    assert desk.run("match log.csv --place Kotka -o out") == 1
+    assert "cannot be reached" in desk.said
+
+
+def test_the_profile_picks_the_roads(desk):
+    desk.drive.assign(time=START + 20 * np.arange(30)).to_csv("log.csv", index=False)
+    ways = [LineString(desk.network.frame.to_lonlat([0, 500, 500], [y, y, 500])) for y in (0, -20)]
+    table = {"id": [1, 2], "highway": ["footway", "primary"]}
+    gpd.GeoDataFrame(table, geometry=ways, crs=4326).to_file("ways.gpkg")
+    for flag, first_way in ("", 2), ("--profile foot", 1):
+        assert desk.run(f"match log.csv --network ways.gpkg {flag} -o out") == 0
+        assert desk.table("points")["way_id"][0] == first_way
+    assert desk.run("match log.csv --network ways.gpkg --profile horse") == 1
+    assert "--profile" in desk.said
+
+
+@pytest.mark.parametrize(
+    ("keys", "flags", "placed_a_second"),
+    [
+        ("", "", 10),
+        ("dead_reckoning = false", "", 0),
+        ("dead_reckoning = false", "--dead-reckoning", 10),
+        ("live = true\ndelay = 3", "", 1),
+        ("", "--live --no-dead-reckoning", 0),
+    ],
+)
+def test_how_the_log_is_fed_decides_what_is_placed_in_a_tunnel(desk, tmp_path, keys, flags, placed_a_second):
+    settings = sim.SimSettings(drives={"ways": [1, 2, 4, 6]}, gyro={}, odometer={})
+    drive = sim.Simulator(roadnets.load("tunnel-fork"), settings).drive(0)
+    log = pd.DataFrame(drive.measurements.columns() | {"along": drive.truth.along})
+    log.sample(frac=1, random_state=0).to_csv("log.csv", index=False)
+    (tmp_path / "best.toml").write_text(f"[[matchers]]\n{keys}\n")
+    assert desk.run(f"match log.csv --network tunnel-fork --settings best.toml {flags} -o out") == 0
+    inside = desk.table("points").query("1700 < along < 1950")
+    assert (inside["way_id"] == 4).sum() == pytest.approx(placed_a_second * len(inside) / 10, abs=1)
+    assert desk.table("edges")["way_id"].tolist() == [1, 2, 4, 6]
+    assert desk.run("plot out") == 0
 
 
 def test_the_api_writes_the_same_files(desk):

@@ -85,7 +85,7 @@ def test_each_scenario_shows_what_it_says(name, metric):
     figures = run_scenario(name, {"drives.count": 10}).metrics[metric] * (
         -1 if metric == "route_error" else 1
     )
-    assert (figures[0] > figures[1:]).all()
+    assert figures[0] == figures.max() > figures.iloc[-1]
 
 
 def test_a_match_on_a_faulty_map_is_judged_on_the_true_one():

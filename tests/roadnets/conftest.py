@@ -10,14 +10,6 @@ from roadnets.maps import extract_path
 
 
 @pytest.fixture
-def cache(tmp_path, monkeypatch):
-    """An empty cache of networks and downloads. The compiled kernels stay where they are."""
-    for module in "cache", "downloads":
-        monkeypatch.setattr(f"roadnets.{module}.cache_folder", lambda name: tmp_path / "cache" / name)
-    return tmp_path / "cache"
-
-
-@pytest.fixture
 def osm_file(tmp_path, cache):
     """Write {node: (x, y)} in metres, {way: (nodes, tags)} and [(members, tags)] as OpenStreetMap XML."""
 
