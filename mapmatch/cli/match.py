@@ -38,7 +38,7 @@ NetworkOption = Annotated[str | None, _roads_option("MAP", "A map file, or a nam
 
 @with_flags(matching=Flags(MatcherSetup, "Matching"), reading=Flags(ReadSettings, "Reading"))
 def match(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Logs, or folders of them.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Logs, or folders of them.")],
     matching: dict[str, Any],
     reading: dict[str, Any],
     output: OutputOption = None,
@@ -52,7 +52,7 @@ def match(
     ] = None,
     settings: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="A sweep's best.toml, or another scenario. Flags go before it."),
+        typer.Option(metavar="FILE", help="A sweep's best.toml, or another scenario. Flags override it."),
     ] = None,
     network: NetworkOption = None,
     place: Annotated[str | None, _roads_option("NAME", "Download this place from OpenStreetMap.")] = None,
