@@ -51,7 +51,9 @@ class Simulator:
     def __init__(
         self, network: Network, settings: SimSettings | None = None, seed: int = 0, purpose: str = "test"
     ) -> None:
-        self.network, self.settings = network, settings or SimSettings()
+        if not isinstance(network, Network):
+            raise InputError(f"Simulator: give a network from roadnets.load, not a {type(network).__name__}.")
+        self.network, self.settings = network, SimSettings.model_validate(settings or {})
         self._stream = partial(stream, seed, purpose)
         self._draw_route = _route_source(network, self.settings)
         self._outages = Outages(network, self.settings.gnss)

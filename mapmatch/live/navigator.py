@@ -21,6 +21,7 @@ from mapmatch.live.watching import ClockWatch, SensorWatch
 from mapmatch.matching.matcher import Matcher
 from mapmatch.matching.result import MatchResult
 from mapmatch.traces.trace import FIX_COLUMNS, SENSORS, Trace
+from mapmatch.validation import validated
 from roadnets.arrays import Bools
 from roadnets.errors import InputError
 from roadnets.frame import EQUATOR_RADIUS_M
@@ -54,6 +55,7 @@ class Navigator:
     ) -> None:
         if driving_side not in SIDES:
             raise InputError(f"Navigator: `driving_side` is {driving_side!r}; give 'right' or 'left'.")
+        fusion = validated(FusionSettings, fusion or {}, "Navigator: fusion")
         self._online = OnlineMatcher(roads, delay, **settings)
         self.matcher = self._online.matcher
         self._choices: dict[str, Any] = {"fusion": fusion, "feedback": feedback, "driving_side": driving_side}

@@ -13,6 +13,7 @@ from mapmatch.live.stitching import Stitcher
 from mapmatch.live.updates import Leg, Place, Update
 from mapmatch.live.watching import ClockWatch
 from mapmatch.live.window import SURE, Window
+from mapmatch.matching.fixes import LATEST_TIME
 from mapmatch.matching.matcher import Matcher
 from mapmatch.matching.result import MatchResult
 from mapmatch.matching.status import Status
@@ -70,6 +71,8 @@ class OnlineMatcher:
     ) -> Update:
         """Take one fix, in the units of a `Trace`. None or NaN marks a missing value."""
         time, lat, lon, heading, speed, accuracy = as_numbers(time, lat, lon, heading, speed, accuracy)
+        if not self._window.times and LATEST_TIME < time < math.inf:
+            raise InputError(f"update: `time` is {time:.4g}; give seconds since 1970, not a smaller unit.")
         fault = _fault(time, lat, lon)
         settled: list[Place] = []
         legs: list[Leg] = []
@@ -186,4 +189,4 @@ def is_position(lat: float, lon: float) -> bool:
 def _fault(time: float, lat: float, lon: float) -> Status | None:
     if not is_position(lat, lon):
         return Status.NO_FIX
-    return None if math.isfinite(time) else Status.NO_TIME
+    return None if abs(time) < LATEST_TIME else Status.NO_TIME

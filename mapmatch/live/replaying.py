@@ -19,7 +19,7 @@ from roadnets.errors import InputError
 def rows_of(trace: Trace, *names: str) -> Iterator[tuple[float, ...]]:
     """NaN stands in for a column that the trace lacks."""
     if trace.time is None:
-        raise InputError(f"Trace {trace.trace_id!r}: live matching needs `time`. Use Matcher.match.")
+        raise InputError("Live matching needs the time of each fix. Give times, or match the log whole.")
     columns = (getattr(trace, name) for name in names)
     return zip(*(itertools.repeat(math.nan) if c is None else c.tolist() for c in columns), strict=False)
 

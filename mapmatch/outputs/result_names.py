@@ -17,5 +17,5 @@ _FILES = {
 def result_files(formats: Collection[str] = ()) -> list[str]:
     """What `write_results` writes. The files of `csv` are always among them."""
     if unknown := [name for name in formats if name not in _FILES]:
-        raise InputError(f"--format: `{unknown[0]}` is unknown. Choose from {', '.join(_FILES)}.")
+        raise InputError(f"The format `{unknown[0]}` is unknown. Choose from {', '.join(_FILES)}.")
     return [file for name, files in _FILES.items() if name in ("csv", *formats) for file in files]

@@ -41,15 +41,19 @@ class Tables(NamedTuple):
         return cls(*map(_rounded, (points_of(results), edges, routes_of(results), events)))
 
 
-def write_results(folder: str | Path, results: Iterable[MatchResult], formats: Collection[str] = ()) -> None:
+def write_results(
+    folder: str | Path, results: MatchResult | Iterable[MatchResult], formats: Collection[str] = ()
+) -> None:
     """Write a stream of results in bounded memory, each trace's `extra` columns beside its points.
 
     formats: any of gpkg, parquet, geojson, gpx and events, besides the files that are always written.
     To replace an earlier match safely, take `folder` from `output_folder`.
     """
+    stream = [results] if isinstance(results, MatchResult) else results
+    formats = [formats] if isinstance(formats, str) else formats
 
     def parts() -> Iterable[Tables]:
-        for _, of_one_matcher in groupby(results, lambda result: id(result.matcher)):
+        for _, of_one_matcher in groupby(stream, lambda result: id(result.matcher)):
             for group in grouped(of_one_matcher, _FIXES_AT_ONCE):
                 tables, traces = Tables.of(group, formats), [result.trace for result in group]
                 if any(trace.extra is not None for trace in traces):

@@ -42,26 +42,23 @@ class Layout:
     has_untold_units: bool = False  # a larger sample might tell them
 
     def __str__(self) -> str:
-        system = [self.degree_unit] * (self.degree_unit != "deg") + [names.shortened(self.crs)] * bool(
-            self.crs
-        )
-        parts = [f"trace from {' and '.join(self.id_columns)}"] * bool(self.id_columns)
-        parts += [f"time from {self.clock}"] * bool(self.clock)
-        parts += (
-            [f"a fix every {self.interval_s:g} s"] if self.interval_s else ["no times"] * (not self.clock)
-        )
-        parts += [
-            f"position from {self.columns['lat']}, {self.columns['lon']}"
-            + "".join(f" in {s}" for s in system)
-        ]
+        parts = []
+        if self.id_columns:
+            parts.append(f"trace from {' and '.join(self.id_columns)}")
+        if self.clock:
+            parts.append(f"time from {self.clock}")
+        if self.interval_s:
+            parts.append(f"a fix every {self.interval_s:g} s")
+        elif not self.clock:
+            parts.append("no times")
+        unit = "" if self.degree_unit == "deg" else f" in {self.degree_unit}"
+        system = f" in {names.shortened(self.crs)}" if self.crs else ""
+        parts.append(f"position from {self.columns['lat']}, {self.columns['lon']}{unit}{system}")
         for role, column in self.columns.items():
             if role not in ("lat", "lon"):
                 origin = "" if names.plain(column) == names.plain(role) else f" from {column}"
-                parts.append(
-                    role.replace("_", " ")
-                    + origin
-                    + (f" in {self.units[role]}" if role in self.units else "")
-                )
+                unit = f" in {self.units[role]}" if role in self.units else ""
+                parts.append(role.replace("_", " ") + origin + unit)
         return "; ".join(parts + self.notes + self.doubts)
 
     def keys(self, table: pa.Table) -> pa.Array:

@@ -5,7 +5,8 @@ import logging
 import os
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from io import IOBase
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,11 @@ def read_traces(source: Any, **settings: Any) -> Iterator[Trace]:
     chosen = validated(ReadSettings, settings, "read_traces")
     if hasattr(source, "columns"):
         return _traces([Log(source, chosen, "0")])
-    files = find_files([source] if isinstance(source, str | os.PathLike) else source)
+    is_many = isinstance(source, Iterable) and not isinstance(source, str | Mapping | IOBase)
+    paths = list(source) if is_many else [source]
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise InputError(f"read_traces: give paths or a data frame, not this {type(source).__name__}.")
+    files = find_files(paths)
     if len(files) == 1:  # so that its faults show at once
         return _traces([Log(file, chosen, label) for file, label in files.items()])
     return _traces(Log(file, chosen, label, is_one_of_many=True) for file, label in files.items())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence, Sized
+from datetime import datetime
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -24,7 +25,7 @@ FIX_COLUMNS = tuple(name for name in SENSORS if name not in ("wheel_speed", "yaw
 class Trace:
     """Columns of equal length, in any order of time. NaN marks a missing value.
 
-    time: seconds since 1970 UTC; None if the fixes are in order but have no times.
+    time: seconds since 1970 UTC, or datetimes; None if the fixes are in order but have no times.
     lat, lon: WGS 84 degrees; NaN during an outage.
     heading: degrees clockwise from north.
     speed, wheel_speed: m/s, from the receiver and from the odometer.
@@ -119,6 +120,10 @@ def sensor_columns(traces: Sequence[Trace], optional: bool = True) -> dict[str, 
 
 def _seconds(time: ArrayLike) -> ArrayLike:
     """Dates and durations would otherwise turn into counts of their own unit, such as nanoseconds."""
+    if isinstance(time, list | tuple) and time and isinstance(time[0], datetime):
+        import pandas as pd
+
+        time = pd.to_datetime(time, utc=True)
     kind = getattr(getattr(time, "dtype", None), "kind", "")
     if kind == "M":
         return (np.asarray(time, "datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")

@@ -222,6 +222,15 @@ def test_matching_goes_on_after_a_wrong_time(rows):
     assert length(updates) == pytest.approx(1500, abs=70)
 
 
+def test_a_time_in_milliseconds_is_refused_at_first_and_labelled_later():
+    live, fixes = OnlineMatcher(STREET), fixes_along(STREET.network, [(10, 0), (300, 0)])
+    wrong = 1000 * START, *fixes[0][1:]
+    with pytest.raises(InputError, match="seconds since 1970"):
+        live.update(*wrong)
+    statuses = [place.status for place in settled(feed(live, [fixes[0], wrong, *fixes[1:]]))]
+    assert statuses == [Status.MATCHED, Status.NO_TIME, *[Status.MATCHED] * (len(fixes) - 1)]
+
+
 def test_a_long_outage_holds_a_bounded_number_of_fixes():
     live = OnlineMatcher(STREET)
     live.update(*fixes_along(STREET.network, [(10, 0), (20, 0)])[0])
