@@ -32,8 +32,8 @@ class Window:
         self._columns = np.empty((7, MOST_CONTEXT + MOST_UNSETTLED + 16))
         self._matcher, self._models = matcher, matcher.copy_model()
         self._model = self._models[0]
-        self._end_shift = self._model["end_shift"]
-        self._model["ongoing"], self._model["end_shift"] = True, 0.0
+        self._end_lean = self._model["end_lean"]
+        self._model["ongoing"], self._model["end_lean"] = True, 0.0
         self._models_without_past = self._models.copy()
         self._start_confidence = 1.0  # no later row is surer than the start that it was reached from
         self._start_moved, self._fitted_at = False, math.inf
@@ -56,7 +56,7 @@ class Window:
 
     def close(self) -> None:
         """Match as a trace that ends here."""
-        self._model["ongoing"], self._model["end_shift"] = False, self._end_shift
+        self._model["ongoing"], self._model["end_lean"] = False, self._end_lean
         self._match()
 
     def spare_rows(self, settled_time: float) -> slice | None:

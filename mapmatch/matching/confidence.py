@@ -3,6 +3,7 @@
 import math
 
 from mapmatch.matching.lattice import Lattice
+from mapmatch.matching.ends import Ends
 from roadnets.arrays import Record, Records
 from roadnets.jit import inline, step
 
@@ -10,7 +11,7 @@ MAX_MARGIN = 30.0
 
 
 @step
-def find_margins(lattice: Lattice, keys: Records, legs: Records) -> None:
+def find_margins(model: Record, traits: Records, lattice: Lattice, keys: Records, legs: Records) -> None:
     """A key's margin is the least regret of its states off the route. `keys` ends with a spare."""
     last = len(keys) - 2
     for i in range(last + 1):
@@ -21,25 +22,33 @@ def find_margins(lattice: Lattice, keys: Records, legs: Records) -> None:
             state = lattice.states[number]
             if state.regret >= margin or number == key.chosen or state.seen_at != i:
                 continue
-            if state.edge < 0 or not _drives_road(legs, first_leg, last_leg, state.edge):
+            if state.edge < 0:
                 margin = state.regret
+            elif not _drives_road(legs, first_leg, last_leg, state.edge):
+                margin = min(margin, state.regret + _near_junction(model, traits, key, state))
         key.margin = margin
 
 
 @inline
 def key_confidence(model: Record, key: Record) -> float:
-    return (
-        1
-        - model.least_doubt
-        - (1 - model.least_doubt) / (1 + math.exp(model.margin_offset + model.margin_slope * key.margin))
-    )
+    """Some doubt is left whatever the margin: the true road may never have been a candidate."""
+    unseen = model.least_doubt + (model.doubt_per_variance * key.noise**2 + model.sparse_doubt) * key.renewed
+    return 1 / (1 + unseen + math.exp(-model.odds_per_root_margin * math.sqrt(max(key.margin, 0.0))))
 
 
 @inline
-def chance_within_ends(from_end: float, end_error: float) -> float:
+def chance_within_ends(model: Record, ends: Ends, along: float) -> float:
     """Near either end, the place may lie beyond where the drive really began or ended."""
-    sigmas = (from_end + 1.0) / max(end_error, 0.1)
+    from_end = min(along - ends.start, math.inf if model.ongoing else ends.finish - along)
+    sigmas = (from_end + model.end_grace_m) / max(model.end_error_share * ends.error, 0.1)
     return 1.0 if sigmas > 4 else 0.5 + 0.5 * math.erf(sigmas / math.sqrt(2))
+
+
+@inline
+def _near_junction(model: Record, traits: Records, key: Record, rival: Record) -> float:
+    """Where two routes meet, a place on one is often on the other too."""
+    to_junction = max(0.0, min(rival.offset, traits[rival.edge].length - rival.offset))
+    return model.junction_margin / (1 + (to_junction / (model.junction_sigmas * key.noise)) ** 2)
 
 
 @inline

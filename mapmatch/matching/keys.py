@@ -59,7 +59,7 @@ def make_keys(
     limits = _Limits(
         model.key_spacing_m + model.key_spacing_per_noise * noise + model.key_spacing_per_jitter * jitter,
         model.straight_key_m / max(interval, 1.0),
-        model.straight_m + model.straight_per_jitter * jitter,
+        model.sag_m + model.sag_per_jitter * jitter,
         2.0 + 1.5 * interval,
     )
     count, first, odometer = 0, 0, 0.0

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from mapmatch.matching.confidence import chance_within_ends, key_confidence
+from mapmatch.matching.ends import Ends
 from mapmatch.matching.legs import cut_legs, finish_legs
 from mapmatch.matching.line import seek, trace_line
 from mapmatch.matching.positions import find_places, write_inputs, write_place
@@ -57,8 +58,8 @@ def place_pieces(
         fixes = route.fixes[keys[first].first_fix : keys[last].end_fix]
         first_leg, end_leg, kept_before = keys[first].leg, keys[last].leg + 1, kept
         piece_line = line[: trace_line(shapes, legs, first_leg, end_leg, line)]
-        noise, end_error = find_places(model, piece_line, keys, fixes, memos, sizes)
-        _write_rows(shapes, model, route, piece_line, fixes, end_error)
+        noise, ends = find_places(model, piece_line, keys, fixes, memos, sizes)
+        _write_rows(shapes, model, route, piece_line, fixes, ends)
         kept = cut_legs(legs, first_leg, end_leg, fixes[0].along, fixes[len(fixes) - 1].along, kept)
         finish_legs(legs[kept_before:kept], fixes, route.placed)
         first, noise_sum, noise_fixes = end, noise_sum + noise * len(fixes), noise_fixes + len(fixes)
@@ -79,9 +80,8 @@ def _piece_keys(route: Route, first: int) -> tuple[int, int]:
 
 @inline
 def _write_rows(
-    shapes: Shapes, model: Record, route: Route, line: Records, fixes: Records, end_error: float
+    shapes: Shapes, model: Record, route: Route, line: Records, fixes: Records, ends: Ends
 ) -> None:
-    start, finish = fixes[0].along, math.inf if model.ongoing else fixes[len(fixes) - 1].along
     cursor, bearing_of, bearing, confidence_of, confidence, good_time = 0, -1, 0.0, -1, 0.0, 0.0
     for fix in fixes:
         cursor, key, row = seek(line, cursor, fix.along), route.keys[fix.key], route.placed[fix.row]
@@ -97,5 +97,4 @@ def _write_rows(
             row.status = Status.OUTLIER.value
         write_place(shapes, route.legs, line[cursor], fix.along, row)
         write_inputs(line[cursor], fix, key, bearing, row)
-        from_end = min(fix.along - start, finish - fix.along) + model.end_shift * end_error
-        row.confidence = confidence * (chance_within_ends(from_end, end_error) if finish > start else 1.0)
+        row.confidence = confidence * (chance_within_ends(model, ends, fix.along) if len(fixes) > 1 else 1.0)

@@ -2,6 +2,7 @@
 
 import math
 
+from mapmatch.matching.ends import Ends, draw_in_ends
 from mapmatch.matching.keys import angle_between, distance_scale
 from mapmatch.matching.line import degrees_at, seek
 from mapmatch.matching.noise import robust_sigma, with_usual_noise
@@ -10,27 +11,23 @@ from mapmatch.matching.smoother import IGNORED, Errors, smooth
 from roadnets.arrays import Floats, Record, Records
 from roadnets.jit import inline, step
 
-HAIR_M = 1e-3  # past a junction, so that a place there belongs to one road
 SECOND_PASS_S = 10.0  # denser fixes move far enough in the first pass to be round another corner
 
 
 @step
 def find_places(
     model: Record, line: Records, keys: Records, fixes: Records, memos: Records, sizes: Floats
-) -> tuple[float, float]:
-    """Set each fix's `along`. Return the noise that the fixes show, and the error in the ends' places."""
+) -> tuple[float, Ends]:
+    """Set each fix's `along`. Return the noise that the fixes show, and the ends."""
     _start_from_keys(line, keys, fixes)
     errors = _measure_errors(model, line, fixes, sizes)
     end_error = smooth(model, errors, line, fixes, memos)
     if fixes[len(fixes) - 1].time - fixes[0].time < SECOND_PASS_S * len(fixes):
         end_error = smooth(model, errors, line, fixes, memos)
-    # A shorter drive is the likelier one, so the ends lean inward.
-    first, last = fixes[0], fixes[len(fixes) - 1]
-    lean = min(model.end_shift * end_error, max(0.0, last.along - first.along) / 2)
-    first.along, last.along = first.along + lean, last.along - lean
     _never_go_back(fixes, sizes)
-    _stop_at_junctions(line, fixes, model.end_snap * end_error, model.ongoing)
-    return math.sqrt(errors.slow + errors.white), end_error
+    ends = Ends(fixes[0].along, fixes[len(fixes) - 1].along, end_error)
+    draw_in_ends(model, ends, line, fixes)
+    return math.sqrt(errors.slow + errors.white), ends
 
 
 @inline
@@ -95,27 +92,6 @@ def _measure_errors(model: Record, line: Records, fixes: Records, sizes: Floats)
     lane = lane_sum / max(lane_count, 1) * independent / (independent + variance / 3)
     variance = max(variance - lane**2 * lane_count / max(count, 1), variance / 2)
     return Errors(variance * slow_share, variance * (1 - slow_share), lane)
-
-
-@inline
-def _stop_at_junctions(line: Records, fixes: Records, reach: float, ongoing: bool) -> None:
-    """An end that pokes into another road by less than its error is no evidence of that road."""
-    start, finish = fixes[0].along, fixes[len(fixes) - 1].along
-    if finish - start < 4 * reach:
-        return
-    first, last = seek(line, 0, start), seek(line, len(line) - 2, finish)
-    while line[first + 1].along < start + reach:
-        first += 1
-        if line[first].leg != line[first - 1].leg:
-            start = line[first].along + HAIR_M
-            break
-    while not ongoing and line[last].along > finish - reach:
-        if line[last].leg != line[last - 1].leg:
-            finish = line[last].along - HAIR_M
-            break
-        last -= 1
-    for fix in fixes:
-        fix.along = min(max(fix.along, start), finish)
 
 
 @inline

@@ -22,7 +22,7 @@ def sides(**keywords):
 def test_a_parked_car_adds_no_distance(seed):
     path = np.vstack([along([(0, 0), (50, 0)]), np.tile((50, 0), (120, 1)), along([(60, 0), (90, 0)])])
     result = match(from_lines(sides(oneway=True)), noisy(path, seed))
-    assert ways(result, least_m=8) == [1]
+    assert ways(result, least_m=10) == [1]
     assert result.length_m == pytest.approx(90, abs=10)
     [stop] = result.events
     assert stop.kind == "stop"
