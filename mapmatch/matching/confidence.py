@@ -33,7 +33,8 @@ def find_margins(model: Record, traits: Records, lattice: Lattice, keys: Records
 def key_confidence(model: Record, key: Record) -> float:
     """Some doubt is left whatever the margin: the true road may never have been a candidate."""
     unseen = model.least_doubt + (model.doubt_per_variance * key.noise**2 + model.sparse_doubt) * key.renewed
-    return 1 / (1 + unseen + math.exp(-model.odds_per_root_margin * math.sqrt(max(key.margin, 0.0))))
+    log_odds = model.odds_per_root_margin * key.margin / math.sqrt(key.margin + model.even_margin)
+    return 1 / (1 + unseen + math.exp(-log_odds))
 
 
 @inline

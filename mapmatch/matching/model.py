@@ -117,9 +117,10 @@ class Model(NamedTuple):
     end_snap: float = 1.3
 
     # Confidence (confidence.py)
-    odds_per_root_margin: float = 2.1  # log odds
+    odds_per_root_margin: float = 2.4  # the log odds grow as the root of a margin well above ...
+    even_margin: float = 2.0  # ... this, and in proportion to a smaller one
     junction_margin: float = 3.0  # added for a rival within ...
-    junction_sigmas: float = 0.32  # ... this much noise of a junction
+    junction_sigmas: float = 0.7  # ... this much noise of a junction
     least_doubt: float = 1e-4
     doubt_per_variance: float = 8e-5
     sparse_doubt: float = 0.0013
