@@ -8,6 +8,7 @@ A scorer that is a likelihood already says so with a `cost` method, which is use
 import numpy as np
 
 from mapmatch.scorers.contract import Scorer, checked_scores, reference_cost
+from mapmatch.scorers.trained import TrainedScorer
 from roadnets.arrays import Floats
 from roadnets.jit import inline
 
@@ -21,9 +22,17 @@ def cost_table(scorer: Scorer) -> Floats:
     if hasattr(scorer, "cost"):
         return checked_scores(scorer, inputs, "cost").reshape(len(steps), len(steps)).copy()
     ranked_costs = np.sort(reference_cost(inputs))
-    _, rank, ties = np.unique(-checked_scores(scorer, inputs), return_inverse=True, return_counts=True)
+    scores = checked_scores(scorer, inputs)
+    if isinstance(scorer, TrainedScorer):
+        scores = _without_dips(scores.reshape(len(steps), len(steps))).ravel()
+    _, rank, ties = np.unique(-scores, return_inverse=True, return_counts=True)
     shared_costs = np.add.reduceat(ranked_costs, np.cumsum(ties) - ties) / ties
     return (shared_costs[rank] - shared_costs[0]).reshape(len(steps), len(steps))
+
+
+def _without_dips(scores: Floats) -> Floats:
+    """A nearer, better aligned road is never less likely. Where training says so, it lacked examples."""
+    return np.maximum.accumulate(np.maximum.accumulate(scores[::-1, ::-1], axis=0), axis=1)[::-1, ::-1]
 
 
 @inline

@@ -2,8 +2,8 @@
 
 import math
 
-from mapmatch.matching.lattice import Lattice
 from mapmatch.matching.ends import Ends
+from mapmatch.matching.lattice import Lattice
 from roadnets.arrays import Record, Records
 from roadnets.jit import inline, step
 
@@ -11,21 +11,21 @@ MAX_MARGIN = 30.0
 
 
 @step
-def find_margins(model: Record, traits: Records, lattice: Lattice, keys: Records, legs: Records) -> None:
+def find_margins(model: Record, edges: Records, lattice: Lattice, keys: Records, legs: Records) -> None:
     """A key's margin is the least regret of its states off the route. `keys` ends with a spare."""
     last = len(keys) - 2
     for i in range(last + 1):
         key, margin = keys[i], MAX_MARGIN
         first_leg, last_leg = keys[max(i - 2, 0)].leg, max(keys[min(i + 2, last)].leg, key.leg)
-        first_leg = first_leg if first_leg >= 0 else max(key.leg, 0)
+        near_legs = legs[first_leg if first_leg >= 0 else max(key.leg, 0) : last_leg + 1]
         for number in range(key.first_state, keys[i + 1].first_state):
             state = lattice.states[number]
             if state.regret >= margin or number == key.chosen or state.seen_at != i:
                 continue
             if state.edge < 0:
                 margin = state.regret
-            elif not _drives_road(legs, first_leg, last_leg, state.edge):
-                margin = min(margin, state.regret + _near_junction(model, traits, key, state))
+            elif not _drives_road(near_legs, state.edge):
+                margin = min(margin, state.regret + _near_junction(model, edges, near_legs, key, state))
         key.margin = margin
 
 
@@ -46,15 +46,20 @@ def chance_within_ends(model: Record, ends: Ends, along: float) -> float:
 
 
 @inline
-def _near_junction(model: Record, traits: Records, key: Record, rival: Record) -> float:
-    """Where two routes meet, a place on one is often on the other too."""
-    to_junction = max(0.0, min(rival.offset, traits[rival.edge].length - rival.offset))
-    return model.junction_margin / (1 + (to_junction / (model.junction_sigmas * key.noise)) ** 2)
+def _near_junction(model: Record, edges: Records, legs: Records, key: Record, rival: Record) -> float:
+    """Where a rival meets the route, a place on one is often on the other too."""
+    rest = max(0.0, edges[rival.edge].length - rival.offset)
+    junction, meets = edges[rival.edge if rival.offset < rest else rival.edge ^ 1], False
+    for leg in legs:
+        edge = edges[leg.edge]
+        meets |= (junction.x, junction.y) in ((edge.x, edge.y), (edge.end_x, edge.end_y))
+    sigmas = min(rival.offset, rest) / key.noise
+    return meets * model.junction_margin / (1 + (sigmas / model.junction_sigmas) ** 2)
 
 
 @inline
-def _drives_road(legs: Records, first: int, last: int, edge: int) -> bool:
+def _drives_road(legs: Records, edge: int) -> bool:
     found = False
-    for i in range(first, last + 1):
-        found |= legs[i].edge >> 1 == edge >> 1
+    for leg in legs:
+        found |= leg.edge >> 1 == edge >> 1
     return found

@@ -63,7 +63,7 @@ def match_route(
         noise = 1.1 * seen  # among close roads, the nearest hides how large the noise is
     keys = work.keys[:count]
     legs = chosen_legs(roads.traits, lattice, keys, work.fixes)
-    find_margins(model, roads.traits, lattice, work.keys[: count + 1], legs)
+    find_margins(model, roads.graph.edges, lattice, work.keys[: count + 1], legs)
     label_unexplained(lattice.states, keys, work.fixes, placed)
     line, memos = np.empty(most_vertices(roads.shapes, legs), VERTEX), np.empty(len(work.fixes), MEMO)
     kept, noise = place_pieces(
