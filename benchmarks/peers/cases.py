@@ -42,7 +42,7 @@ class Case(NamedTuple):
 
     def drives(self, network: Network, purpose: str) -> list[sim.Drive]:
         """Each purpose has drives of its own. Sparse cases have more, since each has few fixes."""
-        count = round(30 * math.sqrt(self.interval_s))
+        count = round(20 * math.sqrt(self.interval_s))
         return sim.simulate(network, sim.SimSettings(gnss=self.gnss), SEED, purpose, range(count))
 
 

@@ -42,19 +42,21 @@ class Judge:
             edge = np.where(segment < 0, -1, 2 * self.road[segment])
             right.append(right_fixes(truth, edge, self._road_offsets(segment, xy)))
             distances.append(np.hypot(*(xy - self.network.frame.to_xy(truth.road_lon, truth.road_lat)).T))
+        wrong_m = sum(map(self.wrong_length_m, drives, matches))
         return Errors(
-            self.route_error_percent(drives, matches),
+            100 * wrong_m / sum(drive.truth.route.length for drive in drives),
             100 * (1 - np.concatenate(right).mean()),
             np.nanmean(np.concatenate(distances)),
         )
 
-    def route_error_percent(self, drives: Sequence[Drive], matches: Sequence[Match]) -> float:
-        wrong_m = 0.0
-        for drive, match in zip(drives, matches, strict=True):
-            true, _ = self._stretches([drive.truth.route.line])
-            found, off_road_m = self._stretches(match.lines)
-            wrong_m += route_mismatch_m(true, found) + off_road_m
-        return 100 * wrong_m / sum(drive.truth.route.length for drive in drives)
+    def wrong_length_m(self, drive: Drive, match: Match) -> float:
+        """Length of route added plus length missed."""
+        route = drive.truth.route
+        found, off_road_m = self._stretches(match.lines)
+        return (
+            route_mismatch_m(Stretches(route.edges, route.start_offsets, route.end_offsets), found)
+            + off_road_m
+        )
 
     def _stretches(self, lines: list[Floats]) -> tuple[Stretches, float]:
         """What the lines cover of the roads, and their length that lies on no road."""

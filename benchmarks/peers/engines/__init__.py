@@ -17,6 +17,7 @@ OURS = "mapmatch"
 PEERS = ("Valhalla", "OSRM", "fastmm")  # in lower case, each is the name of its package
 
 Options = dict[str, Any]
+Call = Callable[[Measurements], Any]
 
 
 class Match(NamedTuple):
@@ -37,7 +38,7 @@ class Engine(Protocol):
     def choices(self, case: Case) -> dict[str, list[Any]]:
         """The values to try for each setting, the likeliest first."""
 
-    def prepare(self, case: Case, options: Options) -> Callable[[Measurements], Any]:
+    def prepare(self, case: Case, options: Options) -> Call:
         """The call that is timed: from a drive's arrays to the matcher's own form of answer."""
 
     def read(self, answer: Any, fixes: int) -> Match:

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
@@ -13,7 +13,7 @@ import fastmm
 import numpy as np
 
 from benchmarks.peers.cases import Case
-from benchmarks.peers.engines import Match, Options
+from benchmarks.peers.engines import Call, Match, Options
 from benchmarks.peers.roads import SharedRoads, point_nodes
 from roadnets import Network
 from roadnets.arrays import Floats, Ints
@@ -50,7 +50,7 @@ class Engine:
             "reverse_tolerance": [round(times * sigma) for times in (4, 8, 16)],
         }
 
-    def prepare(self, case: Case, options: Options) -> Callable[[Measurements], Any]:
+    def prepare(self, case: Case, options: Options) -> Call:
         keywords = {**options, "reference_speed": TOWN_SPEED_MPS}
         matcher = self._matcher(keywords.pop("mode"), case.longest_step_m)
 

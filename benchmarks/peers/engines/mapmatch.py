@@ -1,6 +1,5 @@
 """This project, with its defaults. It is told nothing about the case."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 import mapmatch
 import roadnets
 from benchmarks.peers.cases import Case
-from benchmarks.peers.engines import Match, Options
+from benchmarks.peers.engines import Call, Match, Options
 from benchmarks.peers.roads import SharedRoads
 from sim.drive import Measurements
 
@@ -21,7 +20,7 @@ class Engine:
     def choices(self, case: Case) -> dict[str, list[Any]]:
         return {}
 
-    def prepare(self, case: Case, options: Options) -> Callable[[Measurements], Match]:
+    def prepare(self, case: Case, options: Options) -> Call:
         matcher = mapmatch.Matcher(self.network)
 
         def match(fixes: Measurements) -> Match:

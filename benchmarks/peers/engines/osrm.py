@@ -1,7 +1,6 @@
 """OSRM's match service with its car profile, called in this process."""
 
 import subprocess
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 import osrm
 
 from benchmarks.peers.cases import Case
-from benchmarks.peers.engines import Match, Options
+from benchmarks.peers.engines import Call, Match, Options
 from benchmarks.peers.engines.polyline import decode_polyline
 from benchmarks.peers.roads import SharedRoads
 from sim.drive import Measurements
@@ -34,7 +33,7 @@ class Engine:
             "bearing_range": [None, 45, 90] if case.motion else [None],
         }
 
-    def prepare(self, case: Case, options: Options) -> Callable[[Measurements], Any]:
+    def prepare(self, case: Case, options: Options) -> Call:
         service = osrm.OSRM(storage_config=str(self.graph), algorithm="MLD", use_shared_memory=False)
 
         def match(fixes: Measurements) -> Any:

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 import valhalla
 
 from benchmarks.peers.cases import Case
-from benchmarks.peers.engines import Match, Options
+from benchmarks.peers.engines import Call, Match, Options
 from benchmarks.peers.engines.polyline import decode_polyline
 from benchmarks.peers.roads import SharedRoads
 from sim.drive import Measurements
@@ -41,7 +40,7 @@ class Engine:
             "beta": [3, 10, 30],
         }
 
-    def prepare(self, case: Case, options: Options) -> Callable[[Measurements], str | None]:
+    def prepare(self, case: Case, options: Options) -> Call:
         self.config["meili"]["default"]["breakage_distance"] = max(2000, case.longest_step_m)
         self.config_file.write_text(json.dumps(self.config))
         actor = valhalla.Actor(self.config_file)
