@@ -30,7 +30,7 @@ def main() -> None:
             print(f"{case}...", file=sys.stderr)
             outcomes[case] = compare(engines, CASES[case], judge)
         tables.print_figures(outcomes, names)
-        if arguments.settings:
+        if arguments.settings and names != [OURS]:
             tables.print_settings(outcomes, names[1:])
         tables.print_preparations({name: measure_preparation(name, roads) for name in names})
 
