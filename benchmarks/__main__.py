@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-TAKE_A_MAP = ("peers", "confidence", "scale", "loading", "simulating", "plotting")
+TAKE_A_MAP = ("peers", "confidence", "scale", "loading", "simulating", "plotting", "confidence")
 
 
 def benchmark_names() -> list[str]:
