@@ -1,9 +1,9 @@
 """Live matching: the tunnel fork, map feedback, route error against offline, and speed against Leuven's.
 
-uv run --group bench python -m benchmarks.live [CASE ...]
+uv run --group bench python -m benchmarks.live [MAP | CASE ...]
 
-A case is a folder with fixes.parquet (trace_id, time, lat, lon) and routes.parquet (trace_id, map, and the
-true route as wkb). Its maps are in ../../maps.
+Drives are simulated on each map. A case is a folder with fixes.parquet (trace_id, time, lat, lon) and
+routes.parquet (trace_id, map, and the true route as wkb). Its maps are in ../../maps.
 """
 
 import itertools
@@ -23,7 +23,7 @@ from mapmatch import Matcher, Navigator, OnlineMatcher, Trace
 from mapmatch.experiments.measures import Stretches, right_fixes, route_mismatch_m
 from mapmatch.experiments.world import as_trace, truth_at
 
-TUNNEL_DRIVES, TOWN_DRIVES, DELAY = 200, 20, 10
+DRIVES, FEEDBACK_DRIVES, DELAY = 200, 20, 10
 LEUVEN_FIXES = 60  # its time for each fix grows with the trace, so short ones favour it
 FORK_M = 1500.0  # along the route
 
@@ -66,7 +66,7 @@ def report_tunnel() -> None:
     navigator, exits = Navigator(network), []
     for seed, ways in enumerate([[1, 2, 3, 5], [1, 2, 4, 6]]):
         settings = sim.SimSettings(drives={"ways": ways}, gyro={}, odometer={})
-        for drive in sim.simulate(network, settings, seed, indices=range(TUNNEL_DRIVES // 2)):
+        for drive in sim.simulate(network, settings, seed, indices=range(DRIVES // 2)):
             last_inside = np.flatnonzero(network.way_ids(drive.truth.edge) == ways[2])[-1]
             table = navigate(navigator, drive, last_inside + 1)
             right = (table["edge"] >= 0) & np.isin(network.way_ids(table["edge"]), ways[2:])
@@ -87,7 +87,7 @@ def report_feedback(source: str, preset: str, shift_m: float = 0.0) -> None:
     settings = sim.SimSettings(gnss={"preset": preset}, gyro={}, odometer={}, map_errors={"shift_m": shift_m})
     faulty = sim.faulty_map(network, settings.map_errors, 0)
     navigator, tables = Navigator(faulty.network), []
-    for drive in sim.simulate(network, settings, indices=range(TOWN_DRIVES)):
+    for drive in sim.simulate(network, settings, indices=range(FEEDBACK_DRIVES)):
         table = navigate(navigator, drive)
         edge, offset = table["edge"].to_numpy(), table["offset"].to_numpy()
         place = faulty.true_edges(edge), faulty.true_offsets(edge, offset)
@@ -99,9 +99,9 @@ def report_feedback(source: str, preset: str, shift_m: float = 0.0) -> None:
     )
 
 
-def simulated_case() -> Iterator[tuple[Matcher, Trace, Stretches]]:
-    matcher = Matcher(roadnets.load("helsinki"))
-    for drive in sim.simulate(matcher.network, sim.SimSettings(), indices=range(2 * TOWN_DRIVES)):
+def simulated_case(source: str) -> Iterator[tuple[Matcher, Trace, Stretches]]:
+    matcher = Matcher(roadnets.load(source))
+    for drive in sim.simulate(matcher.network, sim.SimSettings(), indices=range(DRIVES)):
         route = drive.truth.route
         yield matcher, as_trace(drive), Stretches(route.edges, route.start_offsets, route.end_offsets)
 
@@ -126,21 +126,17 @@ def on_roads(network: roadnets.Network, lonlat: np.ndarray) -> Stretches:
     return Stretches(edges ^ against, middle - half, middle + half)
 
 
-def report_route_error(name: str, drives: Iterator[tuple[Matcher, Trace, Stretches]]) -> float:
-    sums, seconds, fixes = np.zeros(3), 0.0, 0
+def report_route_error(name: str, drives: Iterator[tuple[Matcher, Trace, Stretches]]) -> None:
+    sums = np.zeros(4)
     for matcher, trace, true in drives:
-        offline = matcher.match(trace)
-        started = time.process_time()
-        online = OnlineMatcher(matcher, DELAY).replay(trace)
-        seconds, fixes = seconds + time.process_time() - started, fixes + len(trace)
-        sums += true.length_m, *(route_mismatch_m(true, Stretches.of(result)) for result in (offline, online))
-    offline_error, online_error = sums[1:] / sums[0]
-    ratio = max(online_error, 0.001) / max(offline_error, 0.001)  # less is within the truth's own error
+        online = (OnlineMatcher(matcher, delay).replay(trace) for delay in (DELAY, None))
+        routes = map(Stretches.of, [matcher.match(trace), *online])
+        sums += true.length_m, *(route_mismatch_m(true, route) for route in routes)
+    offline, delayed, by_default = sums[1:] / sums[0]
     print(
-        f"{name}: route error {offline_error:.2%} offline, {online_error:.2%} with a delay of {DELAY} "
-        f"({ratio:.2f}), {seconds / fixes * 1e6:.0f} µs a fix"
+        f"{name}: route error {offline:.3%} offline, {delayed:.3%} with a delay of {DELAY} "
+        f"({delayed / offline:.2f}), {by_default:.3%} by default ({by_default / offline:.2f})"
     )
-    return ratio
 
 
 def leuven_map(network: roadnets.Network):
@@ -207,9 +203,10 @@ def main() -> None:
         report_feedback("helsinki", preset)
     report_feedback("helsinki", "urban", shift_m=5)
     report_feedback("parallel-roads", "urban")
-    report_route_error("helsinki, urban", simulated_case())
-    if ratios := [report_route_error(case.name, saved_case(case)) for case in map(Path, sys.argv[1:])]:
-        print(f"geometric mean of the cases' ratios: {np.exp(np.log(ratios).mean()):.2f}")
+    for source in map(Path, ["helsinki", *sys.argv[1:]]):
+        report_route_error(
+            source.name, saved_case(source) if source.is_dir() else simulated_case(str(source))
+        )
     report_speed()
 
 

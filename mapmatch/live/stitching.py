@@ -37,7 +37,11 @@ class Stitcher:
         legs = (leg for leg in self._read(route) if leg.edge == edge and leg.exit_time >= time)
         head = next(legs, None)
         self._head = head and head._replace(to_offset=offset, exit_time=time)
-        self._recent = [leg for leg in self._recent if leg.exit_time > time - REMEMBERED_S]
+        # However long a leg is, the part of it that was settled must not be settled again.
+        begun = [leg for leg in self._recent if head and leg.edge == edge and leg.exit_time > head.enter_time]
+        self._recent = [
+            leg for leg in self._recent if leg.exit_time > time - REMEMBERED_S or leg in begun[-1:]
+        ]
 
     def forget(self) -> None:
         """The next window has nothing to do with the last."""
@@ -104,9 +108,10 @@ class Stitcher:
 
 def _same_visit(leg: Leg, done: Leg) -> bool:
     """Rather than the next lap. Where the car stood, two windows may differ by minutes."""
+    well_inside = done.exit_time - SLIP_S / 2
     return (
         abs(leg.exit_time - done.exit_time) < SLIP_S
-        or leg.enter_time < done.exit_time - SLIP_S / 2 < leg.exit_time
+        or (leg.enter_time < well_inside and min(done.enter_time + SLIP_S / 2, well_inside) < leg.exit_time)
         or abs(done.to_offset - leg.from_offset) < SLIP_M
         or abs(leg.enter_time - done.enter_time) < SLIP_S / 2
     )

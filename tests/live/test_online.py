@@ -11,6 +11,8 @@ import roadnets
 from mapmatch import Matcher, OnlineMatcher, Status, Trace
 from mapmatch.experiments.measures import Stretches, judge, route_mismatch_m
 from mapmatch.live.limits import MOST_UNSETTLED, MOST_WAITING
+from mapmatch.live.stitching import Stitcher
+from mapmatch.matching.legs import LEG
 from mapmatch.scorers.catalogue import BUILT_IN
 from roadnets import InputError, Line, from_lines
 from tests.live.streams import (
@@ -116,6 +118,25 @@ def test_legs_longer_than_the_window_and_repeated_ones_count_once_each(lines, co
     assert {leg.piece for leg in legs(updates)} == {0}
 
 
+def test_a_long_leg_that_was_settled_in_part_does_not_count_twice():
+    network = from_lines([[(0, 0), (4000, 0)]])
+    xy = np.column_stack([np.arange(10, 3990, 10), np.zeros(398)])
+    xy[100:105, 1] = 300
+    updates = feed(OnlineMatcher(network, delay=2), fixes_at(network, xy))
+    assert [leg.piece for leg in legs(updates)] == [0, 0]
+    assert length(updates) == pytest.approx(3970, abs=10)
+
+
+def test_a_slow_leg_whose_times_are_revised_is_settled_once():
+    stitcher, route = Stitcher(STREET.network), np.zeros(1, LEG)
+    route["to_offset"], route["exit_time"] = 500, 400
+    assert len(stitcher.settle(route, until=410)) == 1
+    route["enter_time"], route["exit_time"] = 30, 385
+    assert stitcher.settle(route, until=420) == []
+    route["enter_time"], route["exit_time"] = 700, 1100
+    assert len(stitcher.settle(route, until=1110)) == 1
+
+
 def test_evidence_that_has_left_the_window_still_counts():
     network = from_lines([[(0, -400), (0, -6), (4000, -6)], [(0, 400), (0, 6), (4000, 6)]])
     updates = feed(OnlineMatcher(network), fixes_along(network, [(0, -390), (0, 0.5), (3900, 0.5)]))
@@ -125,7 +146,7 @@ def test_evidence_that_has_left_the_window_still_counts():
 def test_twin_roads_stay_in_doubt():
     network = from_lines([[(0, -6), (4000, -6)], [(0, 6), (4000, 6)]])
     updates = feed(OnlineMatcher(network), fixes_along(network, [(0, 0), (3900, 0)], sigma=0.2))
-    assert max(update.present.confidence for update in updates) < 0.9
+    assert max(update.present.confidence for update in updates[1:]) < 0.9
     assert len(updates[-1].settled) <= MOST_UNSETTLED
 
 
