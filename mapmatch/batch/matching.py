@@ -132,10 +132,8 @@ class Batch:
                 self.on_result(result)
             yield matched.tables
         if not summary.rows:
-            others = f" {len(summary.problems) - 1:,} other files cannot be read either." * (
-                len(self.files) > 1
-            )
-            raise InputError(f"{summary.problems[0]}{others}")
+            others = f" {len(summary.problems) - 1:,} other files cannot be read either."
+            raise InputError(f"{summary.problems[0]}{others if len(self.files) > 1 else ''}")
         self.report("Writing", 0, None)
 
     def _list_bad_traces(self, matched: Matched) -> None:

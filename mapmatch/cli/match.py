@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -121,7 +120,7 @@ def match(
             reading=read_settings.model_dump(exclude_unset=True),
             files=summary.files,
         )
-        title = files[0].name + " and others" * (len(files) > 1)
+        title = files[0].name if len(files) == 1 else f"{files[0].name} and others"
         plots.Run([recorder.scene()], title=title, settings=record[:20_000]).save(staging)
         if summary.problems:
             from mapmatch.outputs.csv import write_csv
@@ -149,8 +148,11 @@ def _readable_traces(logs: dict[Path, str], reading: dict[str, Any]) -> Iterator
     from mapmatch.traces.reading import read_traces
 
     for file in logs:
-        with suppress(*[InputError] * (len(logs) > 1)):  # the batch will list it
+        try:
             yield from read_traces(file, **reading)
+        except InputError:
+            if len(logs) == 1:  # among several, the batch will list it
+                raise
 
 
 def _print_summary(summary: Summary, folder: Path) -> None:

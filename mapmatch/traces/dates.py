@@ -59,7 +59,8 @@ def date_order(columns: Iterable[Column]) -> str | None:
         if not dates:
             return None
         orders = ["dmy"] if "." in dates[0] else ["dmy", "mdy"]
-        orders += ["ymd"] * bool(re.fullmatch(r"\d\d-\d\d-\d\d", dates[0]))
+        if re.fullmatch(r"\d\d-\d\d-\d\d", dates[0]):
+            orders.append("ymd")
         readable = {order: sum(_day(text, order) is not None for text in dates) for order in orders}
         orders = [order for order in orders if readable[order] == max(readable.values())]
         if len(orders) == 1:

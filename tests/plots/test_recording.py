@@ -37,7 +37,7 @@ def test_the_callers_verdict_replaces_the_default(street, strayed):
 
 def test_rows_in_any_order_make_the_same_scene(street, strayed):
     order = np.random.default_rng(1).permutation(60)
-    shuffled = plots.scene_of(street.pointwise.match(details._part(strayed.trace, order)), street.truth, True)
+    shuffled = plots.scene_of(street.pointwise.match(strayed.trace.select(order)), street.truth, True)
     tidy = plots.scene_of(strayed, street.truth, True)
     for name in "time", "xy", "wrong", "outage", "matched_m":
         np.testing.assert_array_equal(shuffled.fixes[name], tidy.fixes[name])

@@ -30,7 +30,8 @@ def read_geojson(text: TextFile, label: str) -> Source:
     source = Source("GeoJSON", whole(pa.table({})), {"lat_column": "lat", "lon_column": "lon"})
     if has_lines:
         rows = [row for row, kind in zip(rows, kinds, strict=True) if kind != "Point"]
-        source.notes += [f"{kinds.count('Point'):,} lone points left out"] * ("Point" in kinds)
+        if "Point" in kinds:
+            source.notes.append(f"{kinds.count('Point'):,} lone points left out")
         for number, (columns, count) in enumerate(rows):
             columns |= {LINE: number, PLACE_IN_LINE: _PerFix(range(count))}
         keys = list(dict.fromkeys(key for columns, _ in rows for key in columns))

@@ -27,7 +27,7 @@ def read_gnsslogger(text: TextFile) -> Source:
     if not present:
         raise InputError("this GnssLogger file has no Fix records. Switch on Location in the app.")
     best = next((name for name in ("gps", "flp", "fused") if name in present), present[0])
-    notes = [f"only the fixes of the provider {best}"] * (len(present) > 1)
+    notes = [f"only the fixes of the provider {best}"] if len(present) > 1 else []
     table = table.filter(pc.equal(providers, best))
     for named in names.candidates("accuracy", table.column_names)[:1]:
         sigma = read_numbers(table[named.column]) / _RADIUS_68_IN_SIGMAS

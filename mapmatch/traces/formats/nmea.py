@@ -71,7 +71,7 @@ def read_nmea(content: bytes, label: str) -> Source:
             _absorb(now, kind, fields)
     if not instants:
         raise InputError("this NMEA file has no RMC, GGA, GNS or GLL sentence, so no positions.")
-    notes = [f"{damaged:,} damaged sentences"] * bool(damaged)
+    notes = [f"{damaged:,} damaged sentences"] if damaged else []
     has_labels = all(instant.trace_id == label for instant in instants)
     return Source(
         "NMEA", whole(_table(instants, problems)), {"time_unit": "s"}, OWN_UNITS, notes, None, has_labels
