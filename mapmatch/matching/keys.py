@@ -47,6 +47,7 @@ class _Limits(NamedTuple):
     spacing: float  # how far from a key's mean its next fix may lie
     straight_spacing: float
     sag: float  # how far a straight key's mean may lie from the line through its ends
+    stray: float
     silence_s: float
 
 
@@ -60,6 +61,7 @@ def make_keys(
         model.key_spacing_m + model.key_spacing_per_noise * noise + model.key_spacing_per_jitter * jitter,
         model.straight_key_m / max(interval, 1.0),
         model.sag_m + model.sag_per_jitter * jitter,
+        model.stray_per_jitter * jitter,
         2.0 + 1.5 * interval,
     )
     count, first, odometer = 0, 0, 0.0
@@ -109,7 +111,9 @@ def _gather(fixes: Records, first: int, limits: _Limits, key: Record) -> None:
     key.x, key.y, end = fixes[first].x, fixes[first].y, first + 1
     while first > 0 and end < len(fixes) - 1:
         fix = fixes[end]
-        if fix.time - fixes[end - 1].time > limits.silence_s or not _belongs(fixes[first], key, fix, limits):
+        if fix.time - fixes[end - 1].time > limits.silence_s:
+            break
+        if not (_belongs(fixes[first], key, fix, limits) or _strays(key, fix, fixes[end + 1], limits)):
             break
         end += 1
         key.x += (fix.x - key.x) / (end - first)
@@ -126,6 +130,12 @@ def _belongs(first: Record, key: Record, fix: Record, limits: _Limits) -> bool:
     east, north = fix.x - first.x, fix.y - first.y
     aside = (key.x - first.x) * north - (key.y - first.y) * east
     return aside**2 < limits.sag**2 * (east**2 + north**2)
+
+
+@inline
+def _strays(key: Record, fix: Record, following: Record, limits: _Limits) -> bool:
+    """Whether white noise has thrown just this one fix out of a standing car's key."""
+    return distance_between(key, fix) < limits.stray and distance_between(key, following) < limits.spacing
 
 
 @inline

@@ -8,13 +8,14 @@ from roadnets.jit import inline, step
 LONGEST_RUN_S = 35.0
 LEAST_LEAP_M = 8.0
 LEAP_PER_JITTER = 5.0
+CHANCE_PER_JITTER = 8.0  # white noise alone hardly ever leaps so far
 ACCELERATION = 2.5  # m/s²: what a change of velocity from one step to the next may be put down to
 
 
 @step
 def undo_leaps(fixes: Records, jitter: float) -> None:
     """Shift each such run back, and note on its fixes how far. `jitter` is their white noise."""
-    least, first = LEAST_LEAP_M + LEAP_PER_JITTER * jitter, 1
+    least, first = max(LEAST_LEAP_M + LEAP_PER_JITTER * jitter, CHANCE_PER_JITTER * jitter), 1
     while first < len(fixes) - 1:
         east, north = _leap(fixes, first, least)
         end = _leap_back(fixes, first, east, north, least) if east or north else 0

@@ -83,6 +83,11 @@ def way_cost(model: Record, move: Move, way: Way) -> float:
 
 
 @inline
+def longest_way(move: Move) -> float:
+    return 1.3 * TOP_SPEED * (move.seconds + 1) + 6 * move.noise
+
+
+@inline
 def forget_drift(model: Record, state: Record, key: Record) -> None:
     """The first state of a piece knows only its own distance from its key."""
     keep_drift(state, _see_drift(model, Drift(0.0, 0.0, 1.0, 0.0, 1.0, 0.0), state, key.noise, key.white))
@@ -146,7 +151,7 @@ def _pace_cost(model: Record, move: Move, way: Way) -> float:
     reach = max(road_speed * (move.seconds + 1), min(move.chord, TOP_SPEED * (move.seconds + 1)))
     hurry = (way.length - 3 * move.noise) / (model.speeding_ratio * reach + 1) - 1
     idle = max(0.0, model.idle_share * move.seconds - way.seconds) / (move.seconds + 20)
-    if way.length > 1.3 * TOP_SPEED * (move.seconds + 1) + 6 * move.noise:
+    if way.length > longest_way(move):
         return math.inf
     return model.speeding_cost * max(0.0, hurry) * (1 + hurry) + model.idle_cost * idle
 

@@ -65,6 +65,7 @@ class Model(NamedTuple):
     straight_key_m: float = 20.0  # the spacing where a track of a fix a second ...
     sag_m: float = 0.5  # ... bends by less than this
     sag_per_jitter: float = 0.5
+    stray_per_jitter: float = 5.0  # one fix this far out does not end a key
     most_weight: float = 0.895
     memory_s: float = 12.9  # fixes closer in time share their error, and so their weight
     weight_per_jitter: float = 0.33  # but white noise is new at each

@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from mapmatch.matching.lattice import Lattice, add_link, has_room
-from mapmatch.matching.misfit import Move, Way, follow_drift, keep_drift, plan_move, way_cost
+from mapmatch.matching.misfit import Move, Way, follow_drift, keep_drift, longest_way, plan_move, way_cost
 from mapmatch.matching.roads import Roads
 from roadnets.arrays import Record
 from roadnets.jit import inline, step
@@ -32,6 +32,8 @@ def link_sources(
     roads: Roads, model: Record, lattice: Lattice, task: Task, start: Record, key: Record
 ) -> None:
     move = plan_move(model, start, key)
+    if move.chord > longest_way(move) + 4 * (model.radius_m + model.radius_per_noise * key.noise):
+        return  # the search would cover the map to learn that no car is so fast
     _link_on_same_roads(roads, model, lattice, task, move)
     wanted, least_own_cost = _aim_search(roads, model, lattice, task, move, key)
     if not wanted:
@@ -55,7 +57,8 @@ def link_sources(
 @inline
 def _cost_limit(lattice: Lattice, task: Task, move: Move, own_cost: float) -> float:
     """The dearest head start and route that could still be of use to a target with this cost of its own."""
-    worst_total = min(lattice.used[0].best + task.slack, task.ceiling)
+    # Over many kilometres, the full slack would buy a search of the whole map.
+    worst_total = min(lattice.used[0].best + task.slack * min(4 * move.scale, 1.0), task.ceiling)
     return (worst_total - task.base - own_cost) / move.scale + move.straight_cost
 
 
