@@ -57,7 +57,7 @@ class Decoding(NamedTuple):
 def decode(roads: Roads, model: Record, table: Floats, keys: Records, feet: Records) -> Lattice:
     """Set each key's `chosen` state."""
     size = 5 * len(keys) + 2 * SPARE
-    states, links, path_edges = np.empty(size, STATE), np.empty(size, LINK), np.empty(4 * size, np.int32)
+    states, links, path_edges = np.empty(size, STATE), np.empty(2 * size, LINK), np.empty(4 * size, np.int32)
     used, progress = np.empty(1, USED), np.empty(1, _PROGRESS)
     job = Decoding(keys, table, feet, np.empty(SPARE, np.int64))
     keys[0].first_state = keys[0].first_link = keys[0].first_path_edge = 0
@@ -231,17 +231,20 @@ def _link_by_road(
         seen_at, end = states[first].seen_at, first + 1
         while end < key.first_state and states[end].seen_at == seen_at:
             end += 1
-        # Between sparse keys a little cost buys a long detour, and the search would be vast.
-        slack = (model.wide_beam if wide else model.beam) * (
-            model.sparse_slack
-            + (1 - model.sparse_slack) / (1 + ((key.time - keys[seen_at].time) / model.slack_s) ** 2)
-        )
+        slack = _slack(model, key.time - keys[seen_at].time, wide)
         if seen_at != number - 1:
             slack = min(slack, model.outlier_beam)
         if states[cheapest_state(lattice, first, end)].total < min(lattice.used[0].best + slack, ceiling):
             task = Task(first, end, key.first_state + 1, end_target, slack, ceiling, base)
             link_sources(roads, model, lattice, task, keys[seen_at], key)
         first = end
+
+
+@inline
+def _slack(model: Record, seconds: float, wide: bool) -> float:
+    """Between sparse keys a little cost buys a long detour, and the search would be vast."""
+    beam, least = (model.wide_beam, model.wide_sparse_slack) if wide else (model.beam, model.sparse_slack)
+    return least + (beam - least) / (1 + (seconds / model.slack_s) ** 2)
 
 
 @inline

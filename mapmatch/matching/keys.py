@@ -14,9 +14,12 @@ from roadnets.arrays import Record, Records
 from roadnets.frame import wrap_degrees
 from roadnets.jit import inline, step
 
+PASSING_S = 3.0  # a moving car is within a key for no longer than this, either side of its middle
+
 KEY = np.dtype(
     [
         ("time", "f8"),
+        ("standing_s", "f8"),  # how long before and after that time the car was seen to stand here
         ("x", "f8"),
         ("y", "f8"),
         ("odometer", "f8"),  # metres driven by the measured speeds; NaN without them
@@ -154,6 +157,7 @@ def _average(fixes: Records, key: Record, number: int, noise: float, odometer: f
         fix.key, key.dead_reckoned = number, key.dead_reckoned or fix.dead_reckoned
     share = 1 / (key.end_fix - key.first_fix)
     key.time, key.odometer = time * share, driven * share if measured else math.nan
+    key.standing_s = max(0.0, (fixes[key.end_fix - 1].time - fixes[key.first_fix].time) / 2 - PASSING_S)
     key.noise = math.sqrt(noise**2 + variance * share)
     return odometer
 

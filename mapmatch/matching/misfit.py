@@ -12,6 +12,7 @@ class Move(NamedTuple):
     """What all the ways from one key to a later one share."""
 
     seconds: float
+    driving_s: float  # less the time that it was seen to stand
     chord: float
     driven: float  # by the measured speeds; NaN without them
     noise: float
@@ -45,7 +46,8 @@ class Drift(NamedTuple):
 @inline
 def plan_move(model: Record, start: Record, end: Record) -> Move:
     seconds, chord = end.time - start.time, distance_between(start, end)
-    per_m = 1 / (model.detour_m + model.detour_m_per_noise * end.noise + model.detour_m_per_s * seconds)
+    driving_s = max(0.0, seconds - start.standing_s - end.standing_s)
+    per_m = 1 / (model.detour_m + model.detour_m_per_noise * end.noise + model.detour_m_per_s * driving_s)
     open_sky = model.open_sky_cost_per_m / (1 + chord / model.open_sky_m) if end.after_silence else 0.0
     straight_cost = chord * (per_m + model.cost_per_s / model.usual_speed + open_sky)
     memory = model.drift_s / (model.drift_s + seconds + 0.5 * seconds**2 / model.drift_s)
@@ -58,6 +60,7 @@ def plan_move(model: Record, start: Record, end: Record) -> Move:
     turn_round = model.mid_road_turn_cost * (1 - model.parked_turn_share * spare_s / (spare_s + 60))
     return Move(
         seconds,
+        driving_s,
         chord,
         driven,
         end.noise,
@@ -150,7 +153,7 @@ def _pace_cost(model: Record, move: Move, way: Way) -> float:
     # Maps can be wrong about speeds, so the speed that the fixes themselves show is always believed.
     reach = max(road_speed * (move.seconds + 1), min(move.chord, TOP_SPEED * (move.seconds + 1)))
     hurry = (way.length - 3 * move.noise) / (model.speeding_ratio * reach + 1) - 1
-    idle = max(0.0, model.idle_share * move.seconds - way.seconds) / (move.seconds + 20)
+    idle = max(0.0, model.idle_share * move.driving_s - way.seconds) / (move.driving_s + 20)
     if way.length > longest_way(move):
         return math.inf
     return model.speeding_cost * max(0.0, hurry) * (1 + hurry) + model.idle_cost * idle

@@ -92,11 +92,12 @@ class Model(NamedTuple):
     # How much of all that is searched (decode.py, moves.py)
     beam: float = 4.8
     wide_beam: float = 22.0
-    wide_radius: float = 2.2  # times the usual
+    wide_radius: float = 1.8  # times the usual
     outlier_beam: float = 1.0
     surprise: float = 7.0  # a dearer step sends the search back with the wide beam
     surprise_per_m: float = 0.01
-    sparse_slack: float = 0.4  # the share of the beam that is searched between keys ...
+    sparse_slack: float = 1.9  # how much of each beam is searched between keys ...
+    wide_sparse_slack: float = 3.5
     slack_s: float = 15.0  # ... much farther apart than this
     search_speed: float = 12.0  # A* assumes this speed for the rest of the way ...
     search_haste: float = 1.3  # ... or this times the speed from key to key
@@ -109,7 +110,7 @@ class Model(NamedTuple):
     agility_gain: float = 5.3  # ... by the changes of speed that the first saw
     slip: float = 0.01  # m² for each metre driven
     speed_noise: float = 0.85  # m/s
-    bias_s: float = 38.0
+    bias_s: float = 50.0
     lane_variance: float = 1.55
     jump_sigmas: float = 0.8  # a larger miss makes a fix less trusted ...
     jump_white: float = 0.32  # ... by this share of its square ...

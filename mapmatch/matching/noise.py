@@ -8,6 +8,7 @@ from roadnets.index import Index, find_feet
 from roadnets.jit import inline, step
 
 SAMPLES = 48
+SAMPLE_S = 5.0  # a fix any sooner has the same error as the last
 USUAL_NOISE_M = 5.0  # believed until the fixes say otherwise, with the weight of this many of them:
 USUAL_NOISE_FIXES = 2.0
 USUAL_SWERVE = 0.3  # m/s²: the part of the jitter that is the car's own
@@ -35,8 +36,11 @@ def with_usual_noise(sigma: float, count: float) -> float:
 @step
 def guess_noise(index: Index, fixes: Records, feet: Records, sizes: Floats) -> float:
     """Before matching: from how far a sample of the fixes lie from any road."""
-    count, stride = 0, max(2, len(fixes) // SAMPLES + 1)
-    for i in range(0, len(fixes), stride):
+    count, sampled_at = 0, -math.inf
+    for i in range(0, len(fixes), max(2, len(fixes) // SAMPLES + 1)):
+        if fixes[i].time < sampled_at + SAMPLE_S:
+            continue
+        sampled_at = fixes[i].time
         nearest = _nearest_road(index, fixes[i], feet)
         if nearest < math.inf and fixes[i].extra_variance < 100:
             sizes[count], count = nearest, count + 1

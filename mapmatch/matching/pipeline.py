@@ -25,7 +25,8 @@ from mapmatch.matching.roads import Roads
 from mapmatch.matching.sensors import distrust_sensors
 from mapmatch.matching.smoother import MEMO
 from roadnets.arrays import Floats, Record, Records
-from roadnets.index import FOOT
+from roadnets.frame import Frame
+from roadnets.index import FOOT, Index
 from roadnets.jit import allocating, pinned
 
 NEEDS_ORDER = -1.0  # returned in place of the noise
@@ -49,7 +50,7 @@ def match_route(
 ) -> tuple[Records, float]:
     """Fill `placed`, and return the legs and the noise."""
     model = models[0]
-    work = prepare(roads, model, columns, placed)
+    work = prepare(roads.frame, roads.cells, model, columns, placed)
     if not len(work.fixes):
         return np.empty(0, LEG), work.noise
     undo_leaps(work.fixes, work.jitter)
@@ -73,9 +74,9 @@ def match_route(
 
 
 @allocating
-def prepare(roads: Roads, model: Record, columns: Columns, placed: Records) -> Work:
+def prepare(frame: Frame, cells: Index, model: Record, columns: Columns, placed: Records) -> Work:
     fixes, feet = np.empty(len(placed), FIX), np.empty(MAX_FEET, FOOT)
-    count = read_fixes(roads.frame, columns, fixes, placed)
+    count = read_fixes(frame, columns, fixes, placed)
     fixes, sizes = fixes[: max(count, 0)], np.empty(max(count, 10 * SAMPLES))
     keys = np.empty(len(fixes) + 1, KEY)
     if count <= 0:
@@ -83,6 +84,6 @@ def prepare(roads: Roads, model: Record, columns: Columns, placed: Records) -> W
     share_out_accuracy(fixes, sizes)
     jitter, noise = find_jitter(fixes, sizes), model.given_noise_m
     if math.isnan(noise):
-        noise = max(guess_noise(roads.cells, fixes, feet, sizes), jitter)
+        noise = max(guess_noise(cells, fixes, feet, sizes), jitter)
     distrust_sensors(fixes, noise)
     return Work(fixes, keys, feet, sizes, noise, jitter, usual_interval(fixes, sizes))

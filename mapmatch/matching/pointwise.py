@@ -42,7 +42,7 @@ def find_candidates(
 ) -> tuple[Records, Records, float]:
     """Every allowed edge near every fix; the fixes; and the noise."""
     model = models[0]
-    work = prepare(roads, model, columns, placed)
+    work = prepare(roads.frame, roads.cells, model, columns, placed)
     candidates, count = np.empty(8 * len(work.fixes) + 2 * len(work.feet), CANDIDATE), 0
     make_keys(model, work.fixes, work.noise, work.jitter, work.interval, work.keys)
     heading = 0.0

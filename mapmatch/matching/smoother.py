@@ -27,11 +27,11 @@ MEMO = np.dtype(
     [
         ("expected", "f8"),
         ("spread", "f8", 4),  # the covariance of the expected distance with the state
-        ("gain", "f8", (3, 4)),
-        ("news", "f8", 3),  # each measurement's innovation over its variance
-        ("east", "f8"),
-        ("north", "f8"),
-        ("memory", "f8"),
+        ("gain", "f4", (3, 4)),
+        ("news", "f4", 3),  # each measurement's innovation over its variance
+        ("east", "f4"),
+        ("north", "f4"),
+        ("memory", "f4"),
     ],
     align=True,
 )

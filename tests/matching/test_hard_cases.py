@@ -29,6 +29,18 @@ def test_a_parked_car_adds_no_distance(seed):
     assert stop.end_time - stop.start_time == pytest.approx(120, abs=10)
 
 
+def test_a_noisy_stop_at_a_roundabout_adds_no_lap_and_no_side_street(seed):
+    angle = np.linspace(np.pi, 3 * np.pi, 17)
+    ring = (25 * np.column_stack([np.cos(angle), np.sin(angle)])).round(6)
+    arms = [[(-500, 0), (-25, 0)], [(25, 0), (500, 0)], [(0, 25), (0, 200)]]
+    path = np.vstack(
+        [along([(-500, 0), (-25, 0)]), np.tile((-25, 0), (120, 1)), along([*ring[:9], (500, 0)])]
+    )
+    result = match(from_lines([*arms, Line(ring, oneway=True)]), noisy(path, seed, 15))
+    assert ways(result) == [1, 4, 2]
+    assert result.length_m == pytest.approx(1028, abs=40)
+
+
 def test_one_noisy_fix_invents_no_visit_to_a_side_street(seed):
     network = from_lines([[(0, 0), (200, 0), (400, 0)], [(200, 0), (200, 60)]])
     fixes = noisy(along([(0, 0), (400, 0)]), seed)
@@ -289,3 +301,4 @@ def test_confidence_is_even_between_twin_roads(seed):
     network = from_lines([[(0, 10), (1000, 10)], [(0, -10), (1000, -10)]])
     fixes = noisy(along([(0, 0), (1000, 0)]), seed) * (1, 0)
     assert np.median(match(network, fixes).confidence) == pytest.approx(0.5, abs=0.15)
+    assert match(network, [(seed, 0)]).confidence[0] == pytest.approx(0.5, abs=0.05)
