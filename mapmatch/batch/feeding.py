@@ -18,7 +18,7 @@ class Feed(NamedTuple):
 
     def match(self, matcher: Matcher, trace: Trace) -> MatchResult:
         """The result has a row for each of the trace's."""
-        has_sensors = not (trace.time is None or trace.wheel_speed is None or trace.yaw_rate is None)
+        has_sensors = trace.can_dead_reckon()
         fuses = has_sensors and self.setup.dead_reckoning
         if self.setup.live:
             result = self._replay(matcher, trace, fuses)

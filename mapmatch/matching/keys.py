@@ -116,7 +116,7 @@ def _gather(fixes: Records, first: int, limits: _Limits, key: Record) -> None:
         fix = fixes[end]
         if fix.time - fixes[end - 1].time > limits.silence_s:
             break
-        if not (_belongs(fixes[first], key, fix, limits) or _strays(key, fix, fixes[end + 1], limits)):
+        if not (_belongs(fixes[first], key, fix, limits) or _strays(fixes, first, end, key, limits)):
             break
         end += 1
         key.x += (fix.x - key.x) / (end - first)
@@ -136,9 +136,13 @@ def _belongs(first: Record, key: Record, fix: Record, limits: _Limits) -> bool:
 
 
 @inline
-def _strays(key: Record, fix: Record, following: Record, limits: _Limits) -> bool:
-    """Whether white noise has thrown just this one fix out of a standing car's key."""
-    return distance_between(key, fix) < limits.stray and distance_between(key, following) < limits.spacing
+def _strays(fixes: Records, first: int, end: int, key: Record, limits: _Limits) -> bool:
+    """Whether white noise threw this fix out of the key. The longer the car has stood, the more may follow."""
+    returns = False
+    if distance_between(key, fixes[end]) < limits.stray:
+        for i in range(end + 1, min(end + 2 + min((end - first) // 8, 3), len(fixes))):
+            returns |= distance_between(key, fixes[i]) < limits.spacing
+    return returns
 
 
 @inline

@@ -9,6 +9,7 @@ LONGEST_RUN_S = 35.0
 LEAST_LEAP_M = 8.0
 LEAP_PER_JITTER = 5.0
 CHANCE_PER_JITTER = 8.0  # white noise alone hardly ever leaps so far
+BACK_SHARE = 0.75  # of the least leap, for the one that undoes it
 ACCELERATION = 2.5  # m/s²: what a change of velocity from one step to the next may be put down to
 
 
@@ -20,7 +21,7 @@ def undo_leaps(fixes: Records, jitter: float) -> None:
         east, north = _leap(fixes, first, least)
         end = _leap_back(fixes, first, east, north, least) if east or north else 0
         if end:
-            back_east, back_north = _leap(fixes, end, least / 2)
+            back_east, back_north = _leap(fixes, end, BACK_SHARE * least)
             for i in range(first, end):
                 share = (i - first + 0.5) / (end - first)
                 fix = fixes[i]
@@ -38,7 +39,7 @@ def _leap_back(fixes: Records, first: int, east: float, north: float, least: flo
     for end in range(first + 1, len(fixes)):
         if fixes[end - 1].time - fixes[first].time > LONGEST_RUN_S:
             break
-        back_east, back_north = _leap(fixes, end, least / 2)
+        back_east, back_north = _leap(fixes, end, BACK_SHARE * least)
         if (back_east or back_north) and (east + back_east) ** 2 + (north + back_north) ** 2 < allowed**2:
             return end
     return 0

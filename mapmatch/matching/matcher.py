@@ -1,6 +1,7 @@
 """The matcher: a network, a scorer and a decoder, prepared once and used for any number of traces."""
 
 import threading
+from functools import partial
 from os import PathLike, fspath
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from mapmatch.matching.pointwise import find_candidates, place_winners
 from mapmatch.matching.result import MatchResult
 from mapmatch.matching.roads import Roads, prepare_roads
 from mapmatch.matching.settings import MatcherSettings
+from mapmatch.matching.workspace import Workspace
 from mapmatch.scorers import checked_scores, find_scorer, scorer_name
 from mapmatch.scorers.contract import Scorer
 from mapmatch.traces.trace import Trace
@@ -23,6 +25,7 @@ from roadnets.arrays import Floats, Ints, Records
 from roadnets.errors import InputError
 from roadnets.network import Network
 
+KEPT_ROWS = 4096  # a longer trace gets a workspace of its own, which is freed afterwards
 _NO_COLUMN, _NO_ORDER = np.empty(0), np.empty(0, np.int64)
 
 
@@ -42,6 +45,8 @@ class Matcher:
     def __init__(
         self, network: Network, scorer: str | PathLike[str] | Scorer = "fnn", **settings: Any
     ) -> None:
+        if not isinstance(network, Network):
+            raise InputError(f"Matcher: give it `roadnets.load(...)`, not a {type(network).__name__}.")
         self.network = network
         self.scorer = find_scorer(scorer)
         name = fspath(scorer) if isinstance(scorer, str | PathLike) else scorer_name(self.scorer)
@@ -53,8 +58,12 @@ class Matcher:
         self._table = cost_table(self.scorer)
         self._first_roads = prepare_roads(network, model, self.settings.rules)
         self._this_thread = threading.local()
-        self._this_thread.roads = self._first_roads
+        self._this_thread.memory = self._first_roads, Workspace.for_rows(KEPT_ROWS)
         self.shapes = self._first_roads.shapes
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy, as for another process, prepares the network again."""
+        return partial(Matcher, **self.settings.model_dump(exclude={"scorer"})), (self.network, self.scorer)
 
     def match(self, trace: Trace, model: Records | None = None) -> MatchResult:
         """Every row of the trace gets a row in the result, whatever its order or state.
@@ -67,10 +76,10 @@ class Matcher:
         if self.settings.decoder == "pointwise":
             result = self._match_pointwise(trace, fused, _in_order(columns), placed)
         else:
-            roads = self._roads()
-            legs, noise = match_route(roads, model, self._table, columns, placed)
+            roads, work = self._memory(len(placed))
+            legs, noise = match_route(roads, model, self._table, columns, work, placed)
             if noise == NEEDS_ORDER:
-                legs, noise = match_route(roads, model, self._table, _in_order(columns), placed)
+                legs, noise = match_route(roads, model, self._table, _in_order(columns), work, placed)
             result = MatchResult(self, trace, fused, placed, legs, noise)
         if not timed:
             result.route["enter_time"] = result.route["exit_time"] = _only_time(fused)
@@ -81,31 +90,37 @@ class Matcher:
 
     def candidates(self, trace: Trace) -> Candidates:
         columns = _in_order(_columns(_fused(trace))[0])
-        found, _, _ = find_candidates(self._roads(), self._model, columns, np.empty(len(trace), PLACED))
+        roads, work = self._memory(len(trace))
+        found, _, _ = find_candidates(roads, self._model, columns, work, np.empty(len(trace), PLACED))
         return Candidates(*(found[name].copy() for name in ("row", "edge", "offset", "raw_inputs", "inputs")))
 
     def _match_pointwise(self, trace: Trace, fused: Trace, columns: Columns, placed: Records) -> MatchResult:
-        found, fixes, noise = find_candidates(self._roads(), self._model, columns, placed)
+        roads, work = self._memory(len(trace))
+        found, fixes, noise = find_candidates(roads, self._model, columns, work, placed)
         inputs = found["raw_inputs" if getattr(self.scorer, "raw_inputs", False) else "inputs"]
         scores = np.array(checked_scores(self.scorer, inputs))
-        legs, winners = place_winners(self._roads(), self._table, fixes, found, scores, placed)
+        legs, winners = place_winners(roads, self._table, fixes, found, scores, placed)
         result = MatchResult(self, trace, fused, placed, legs, noise)
         result.score = np.full(len(trace), np.nan)
         result.score[found["row"][winners]] = scores[winners]
         return result
 
-    def _roads(self) -> Roads:
-        """Each thread searches in memory of its own."""
-        if not hasattr(self._this_thread, "roads"):
-            self._this_thread.roads = self._first_roads._replace(graph=self._first_roads.graph.fresh_copy())
-        return self._this_thread.roads
+    def _memory(self, rows: int) -> tuple[Roads, Workspace]:
+        """Each thread searches and works in memory of its own."""
+        if not hasattr(self._this_thread, "memory"):
+            roads = self._first_roads._replace(graph=self._first_roads.graph.fresh_copy())
+            self._this_thread.memory = roads, Workspace.for_rows(KEPT_ROWS)
+        roads, kept = self._this_thread.memory
+        return roads, kept if rows <= KEPT_ROWS else Workspace.for_rows(rows)
 
 
 def _fused(trace: Trace) -> Trace:
-    if trace.wheel_speed is None or trace.yaw_rate is None or trace.time is None:
-        return trace
-    has_readings = np.isfinite(trace.wheel_speed + trace.yaw_rate + trace.time).any()
-    return fusion.fuse(trace) if has_readings else trace
+    if not isinstance(trace, Trace):
+        raise InputError(
+            f"Matcher: give one `Trace`, not a {type(trace).__name__}. "
+            "`mapmatch.read_traces` yields them from a file or a data frame."
+        )
+    return fusion.fuse(trace) if trace.can_dead_reckon() else trace
 
 
 def _columns(trace: Trace) -> tuple[Columns, bool]:

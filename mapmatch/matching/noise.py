@@ -76,6 +76,13 @@ def noise_on_route(states: Records, keys: Records, sizes: Floats) -> float:
     return robust_sigma(sizes, count)
 
 
+@inline
+def shows_more_noise(fixes: Records, seen: float, assumed: float) -> bool:
+    """A few seconds of fixes share one error, which says little about its usual size."""
+    seconds = fixes[len(fixes) - 1].time - fixes[0].time
+    return seen >= (1.3 + 10 / (seconds + 10)) * assumed + 2
+
+
 @step
 def share_out_accuracy(fixes: Records, sizes: Floats) -> None:
     """Reported accuracy is only loosely tied to the error, so only its rise above the usual counts."""

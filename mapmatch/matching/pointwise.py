@@ -9,10 +9,11 @@ from mapmatch.matching.fixes import STANDING_SPEED, Columns, distance_between
 from mapmatch.matching.keys import angle_between, distance_scale, make_keys, measured_heading_scale
 from mapmatch.matching.legs import LEG, finish_legs, leg_end, measure_legs, set_leg
 from mapmatch.matching.line import VERTEX, most_vertices, seek, trace_line
-from mapmatch.matching.pipeline import prepare
+from mapmatch.matching.pipeline import survey
 from mapmatch.matching.positions import write_place
 from mapmatch.matching.roads import Roads
 from mapmatch.matching.status import Status
+from mapmatch.matching.workspace import Workspace
 from roadnets.arrays import Floats, Ints, Record, Records
 from roadnets.index import MAX_RADIUS_M, find_feet
 from roadnets.jit import allocating, doubled, inline, kernel, step
@@ -38,16 +39,17 @@ CANDIDATE = np.dtype(
 
 @kernel
 def find_candidates(
-    roads: Roads, models: Records, columns: Columns, placed: Records
+    roads: Roads, models: Records, columns: Columns, work: Workspace, placed: Records
 ) -> tuple[Records, Records, float]:
     """Every allowed edge near every fix; the fixes; and the noise."""
     model = models[0]
-    work = prepare(roads.frame, roads.cells, model, columns, placed)
-    candidates, count = np.empty(8 * len(work.fixes) + 2 * len(work.feet), CANDIDATE), 0
-    make_keys(model, work.fixes, work.noise, work.jitter, work.interval, work.keys)
+    usable, noise, jitter, interval = survey(roads, model, columns, work, placed)
+    fixes = work.fixes[: max(usable, 0)]
+    candidates, count = np.empty(8 * len(fixes) + 2 * len(work.feet), CANDIDATE), 0
+    make_keys(model, fixes, noise, jitter, interval, work.keys)
     heading = 0.0
-    for i in range(len(work.fixes)):
-        fix, key = work.fixes[i], work.keys[work.fixes[i].key]
+    for i in range(len(fixes)):
+        fix, key = fixes[i], work.keys[fixes[i].key]
         scale = measured_heading_scale(model, fix)
         if scale > 0:
             heading = fix.heading
@@ -58,7 +60,7 @@ def find_candidates(
         if count + 2 * len(work.feet) > len(candidates):
             candidates = doubled(candidates)
         count = _add_candidates(roads, model, fix, i, key.noise, heading, scale, work.feet, candidates, count)
-    return candidates[:count], work.fixes, work.noise
+    return candidates[:count], fixes, noise
 
 
 @kernel

@@ -54,12 +54,10 @@ def prepare_roads(network: Network, model: Model, rules: str) -> Roads:
     def penalty(cost: float) -> float:
         return {"soft": cost, "strict": np.inf, "off": 0.0}[rules]
 
-    edge_cost = (
-        model.cost_per_s
-        / model.usual_speed
-        * network.road_length
-        * (model.usual_speed / network.road_speed) ** model.speed_power
-    ).repeat(2)
+    # On foot or by bike, the best roads must be as cheap as a car's usual one, or leaving the map is cheaper.
+    slowness = min(model.usual_speed, network.road_speed.max()) / network.road_speed
+    cost_per_m = model.cost_per_s / model.usual_speed * slowness**model.speed_power
+    edge_cost = (cost_per_m * network.road_length).repeat(2)
     wrong_way = traits["wrong_way"]
     edge_cost[wrong_way] += penalty(model.wrong_way_cost_per_m) * traits["length"][wrong_way]
     from_edge = np.arange(network.edge_count, dtype=np.int32).repeat(np.diff(network.edge_first_turn))

@@ -12,6 +12,7 @@ from typing import Any
 
 import cloudpickle
 import loky
+from loky.backend.context import LokyContext
 
 from roadnets.errors import InputError
 
@@ -26,8 +27,9 @@ class ProcessPool:
         self._strangers = set(multiprocessing.active_children())
         # As bytes, or each worker would import all that the recipe needs before the next one is started.
         start = cloudpickle.dumps(recipe), os.getpid()
+        # scikit-learn brings a copy of loky, which takes over the default context when it is imported.
         self._processes = loky.ProcessPoolExecutor(
-            size, initializer=_start, initargs=start, env=_ONE_THREAD_EACH
+            size, context=LokyContext(), initializer=_start, initargs=start, env=_ONE_THREAD_EACH
         )
 
     def submit(self, function: Callable[[Any, Any], Any], item: Any) -> Future[Any]:

@@ -86,6 +86,12 @@ class Trace:
         kept = {name: values[rows] for name in columns if (values := getattr(self, name)) is not None}
         return Trace(**kept, trace_id=self.trace_id, trip=self.trip)
 
+    def can_dead_reckon(self) -> bool:
+        """Whether both the gyro and the odometer have timed readings, in the same rows or not."""
+        if self.time is None or self.wheel_speed is None or self.yaw_rate is None:
+            return False
+        return all(np.isfinite(sensor + self.time).any() for sensor in (self.wheel_speed, self.yaw_rate))
+
     def __len__(self) -> int:
         return len(self.lat)
 

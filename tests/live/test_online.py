@@ -146,7 +146,7 @@ def test_evidence_that_has_left_the_window_still_counts():
 def test_twin_roads_stay_in_doubt():
     network = from_lines([[(0, -6), (4000, -6)], [(0, 6), (4000, 6)]])
     updates = feed(OnlineMatcher(network), fixes_along(network, [(0, 0), (3900, 0)], sigma=0.2))
-    assert max(update.present.confidence for update in updates[1:]) < 0.9
+    assert max(update.present.confidence for update in updates) < 0.9
     assert len(updates[-1].settled) <= MOST_UNSETTLED
 
 

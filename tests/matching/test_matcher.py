@@ -1,5 +1,6 @@
 """What holds for every trace, under both decoders."""
 
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -12,6 +13,7 @@ import roadnets
 import sim
 from mapmatch import Matcher, Status, Trace
 from mapmatch.experiments.measures import judge
+from mapmatch.matching.matcher import KEPT_ROWS
 from sim.settings import SimSettings
 from tests.matching.scenes import along, match, noisy, places, trace_of, ways
 
@@ -228,6 +230,58 @@ def test_a_log_with_gyro_and_odometer_is_matched_through_a_fork_in_a_tunnel():
             result = Matcher(network).match(trace_from(drive))
             assert ways(result) == route
             assert result.coverage.fixes > 0.99 > np.isfinite(result.points["lat"]).mean()
+
+
+def test_a_gyro_and_an_odometer_need_not_share_rows():
+    settings = SimSettings(drives={"ways": [1, 2, 4, 6]}, gyro={}, odometer={})
+    network = roadnets.load("tunnel-fork")
+    log = sim.Simulator(network, settings).drive(0).measurements
+    odd = np.arange(len(log.time)) % 2 == 1
+    trace = Trace(**log.columns())
+    trace.wheel_speed, trace.yaw_rate = (
+        np.where(odd, log.wheel_speed, np.nan),
+        np.where(odd, np.nan, log.yaw_rate),
+    )
+    assert Matcher(network).match(trace).coverage.fixes > 0.99
+
+
+@pytest.mark.parametrize(
+    ("profile", "speed"), [("foot", 1.4), ("foot", 3), ("foot", 6), ("bike", 4), ("bike", 12)]
+)
+@pytest.mark.parametrize("interval", [1, 10, 30])
+def test_walkers_runners_and_cyclists_are_followed(profile, speed, interval):
+    corners = [(0, 0), (600, 0), (600, 600), (1200, 600)]
+    lines = [corners[:2], corners[1:3], corners[2:], [(600, 0), (1200, 0), (1200, 600)]]
+    result = match(
+        roadnets.from_lines(lines, profile=profile), noisy(along(corners, speed, interval), 0), interval
+    )
+    assert ways(result) == [1, 2, 3]
+    assert result.coverage == (1, 1)
+
+
+def test_a_long_trace_matches_like_its_parts():
+    lap = [(0, 0), (400, 0), (400, 400), (0, 400)]
+    network = roadnets.from_lines([[*lap[:3]], [*lap[2:], lap[0]]])
+    fixes = noisy(along(lap * 60), 0)
+    whole, part = places(match(network, fixes)), places(match(network, fixes[:1000]))
+    assert len(whole) > 2 * KEPT_ROWS
+    assert np.abs(whole[:900] - part[:900]).mean() < 0.5
+    assert np.abs(whole - along(lap * 60)).max() < 15
+
+
+def test_a_matcher_and_its_results_can_be_sent_to_another_process():
+    matcher, trace = Matcher(HELSINKI, "bp", threshold=8), trace_from(drives(1)[0])
+    result = matcher.match(trace)
+    for copy in pickle.loads(pickle.dumps(matcher)).match(trace), pickle.loads(pickle.dumps(result)):
+        assert copy.points.equals(result.points)
+        assert np.array_equal(copy.route_lines()[0], result.route_lines()[0])
+
+
+def test_a_name_or_a_path_in_place_of_an_object_is_explained():
+    with pytest.raises(roadnets.InputError, match=r"roadnets\.load"):
+        Matcher("helsinki")
+    with pytest.raises(roadnets.InputError, match="read_traces"):
+        MATCHERS["route"].match("log.gpx")
 
 
 def test_times_in_milliseconds_are_refused():
