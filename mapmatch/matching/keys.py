@@ -137,7 +137,7 @@ def _belongs(first: Record, key: Record, fix: Record, limits: _Limits) -> bool:
 
 @inline
 def _strays(fixes: Records, first: int, end: int, key: Record, limits: _Limits) -> bool:
-    """Whether white noise threw this fix out of the key. The longer the car has stood, the more may follow."""
+    """Whether white noise threw this fix out of the key. After a longer stand, more may follow."""
     returns = False
     if distance_between(key, fixes[end]) < limits.stray:
         for i in range(end + 1, min(end + 2 + min((end - first) // 8, 3), len(fixes))):
