@@ -76,7 +76,7 @@ class Model(NamedTuple):
     track_heading_per_bend: float = 0.44
 
     # What a key says about a road (decode.py)
-    radius_m: float = 10.0
+    radius_m: float = 7.0
     radius_per_noise: float = 4.0
     far_cost: float = 4.4  # a scorer's cost above this cannot be drift ...
     cost_ceiling: float = 10.0  # ... and soon counts as this much
@@ -99,7 +99,7 @@ class Model(NamedTuple):
     sparse_slack: float = 1.9  # how much of each beam is searched between keys ...
     wide_sparse_slack: float = 3.5
     slack_s: float = 15.0  # ... much farther apart than this
-    search_speed: float = 12.0  # A* assumes this speed for the rest of the way ...
+    search_speed: float = 10.5  # A* assumes this speed for the rest of the way ...
     search_haste: float = 1.3  # ... or this times the speed from key to key
     search_greed: float = 1.1  # and overstates its cost by this
 
