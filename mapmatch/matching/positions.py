@@ -11,6 +11,7 @@ from mapmatch.matching.smoother import IGNORED, Errors, smooth
 from roadnets.arrays import Floats, Record, Records
 from roadnets.jit import inline, step
 
+BLOCK_FIXES, OVERLAP_FIXES = 4096, 128
 SECOND_PASS_S = 10.0  # denser fixes move far enough in the first pass to be round another corner
 
 
@@ -21,9 +22,7 @@ def find_places(
     """Set each fix's `along`. Return the noise that the fixes show, and the ends."""
     _start_from_keys(line, keys, fixes)
     errors = _measure_errors(model, line, fixes, sizes)
-    end_error = smooth(model, errors, line, fixes, memos)
-    if fixes[len(fixes) - 1].time - fixes[0].time < SECOND_PASS_S * len(fixes):
-        end_error = smooth(model, errors, line, fixes, memos)
+    end_error = _smooth_in_blocks(model, errors, line, fixes, memos, sizes)
     _never_go_back(fixes, sizes)
     ends = Ends(fixes[0].along, fixes[len(fixes) - 1].along, end_error)
     draw_in_ends(model, ends, line, fixes)
@@ -45,6 +44,26 @@ def write_inputs(vertex: Record, fix: Record, key: Record, bearing: float, row: 
     """D and Δθ' of the road that the fix was placed on."""
     row.distance = max(abs(_aside(vertex, fix)), fix.leap) * distance_scale(key.noise)
     row.angle = angle_between(key.heading, bearing) * key.heading_scale
+
+
+@inline
+def _smooth_in_blocks(
+    model: Record, errors: Errors, line: Records, fixes: Records, memos: Records, saved: Floats
+) -> float:
+    """Blocks keep the memos of a long piece in the cache. Each starts with some fixes that are done."""
+    passes = 2 if fixes[len(fixes) - 1].time - fixes[0].time < SECOND_PASS_S * len(fixes) else 1
+    first, done, cursor, end_error = 0, 0, 0, 0.0
+    while True:
+        block, cursor = fixes[first : first + BLOCK_FIXES], seek(line, cursor, fixes[first].along)
+        for i in range(done):
+            saved[i] = block[i].along
+        for _ in range(passes):
+            end_error = smooth(model, errors, line, cursor, block, memos)
+        for i in range(done):
+            block[i].along = saved[i]
+        if first + BLOCK_FIXES >= len(fixes):
+            return end_error
+        first, done = first + BLOCK_FIXES - 2 * OVERLAP_FIXES, OVERLAP_FIXES
 
 
 @inline

@@ -46,9 +46,11 @@ class Errors(NamedTuple):
 
 
 @step
-def smooth(model: Record, errors: Errors, line: Records, fixes: Records, memos: Records) -> float:
-    """Improve each fix's `along`. Return the standard deviation of the last one."""
-    variance = _forward(model, errors, line, fixes, memos)
+def smooth(
+    model: Record, errors: Errors, line: Records, cursor: int, fixes: Records, memos: Records
+) -> float:
+    """Improve each fix's `along`, and return the last one's standard error. `cursor` is near the first."""
+    variance = _forward(model, errors, line, cursor, fixes, memos)
     pull = (0.0, 0.0, 0.0, 0.0)
     for i in range(len(fixes) - 1, -1, -1):
         memo = memos[i]
@@ -73,7 +75,9 @@ def _seconds_before(fixes: Records, i: int) -> float:
 
 
 @inline
-def _forward(model: Record, errors: Errors, line: Records, fixes: Records, memos: Records) -> float:
+def _forward(
+    model: Record, errors: Errors, line: Records, cursor: int, fixes: Records, memos: Records
+) -> float:
     state = (fixes[0].along, 8.0, 0.0, 0.0)
     spread = (
         (1e4, 0.0, 0.0, 0.0),
@@ -81,7 +85,7 @@ def _forward(model: Record, errors: Errors, line: Records, fixes: Records, memos
         (0.0, 0.0, errors.slow, 0.0),
         (0.0, 0.0, 0.0, errors.slow),
     )
-    cursor, astray_s = 0, 0.0
+    astray_s = 0.0
     for i in range(len(fixes)):
         fix, memo = fixes[i], memos[i]
         seconds = _seconds_before(fixes, i)

@@ -1,8 +1,4 @@
-"""The arrays in which a trace is worked on.
-
-numpy makes them, and not the kernels, because it asks for huge pages: a very long trace would otherwise
-spend much of its time in page faults.
-"""
+"""The arrays in which a trace is worked on. Short traces reuse one set."""
 
 from typing import NamedTuple
 
@@ -12,6 +8,7 @@ from mapmatch.matching.decode import MAX_FEET
 from mapmatch.matching.fixes import FIX
 from mapmatch.matching.keys import KEY
 from mapmatch.matching.noise import SAMPLES
+from mapmatch.matching.positions import BLOCK_FIXES
 from mapmatch.matching.smoother import MEMO
 from roadnets.arrays import Floats, Records
 from roadnets.index import FOOT
@@ -29,5 +26,10 @@ class Workspace(NamedTuple):
 
     @classmethod
     def for_rows(cls, rows: int) -> "Workspace":
-        per_row = (np.empty(rows + 1, dtype) for dtype in (FIX, KEY, MEMO))
-        return cls._make([*per_row, np.empty(MAX_FEET, FOOT), np.empty(max(rows, LEAST_SIZES))])
+        return cls(
+            np.empty(rows, FIX),
+            np.empty(rows + 1, KEY),
+            np.empty(BLOCK_FIXES, MEMO),
+            np.empty(MAX_FEET, FOOT),
+            np.empty(max(rows, LEAST_SIZES)),
+        )

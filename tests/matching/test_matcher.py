@@ -13,7 +13,7 @@ import roadnets
 import sim
 from mapmatch import Matcher, Status, Trace
 from mapmatch.experiments.measures import judge
-from mapmatch.matching.matcher import KEPT_ROWS
+from mapmatch.matching.positions import BLOCK_FIXES
 from sim.settings import SimSettings
 from tests.matching.scenes import along, match, noisy, places, trace_of, ways
 
@@ -263,9 +263,10 @@ def test_a_long_trace_matches_like_its_parts():
     lap = [(0, 0), (400, 0), (400, 400), (0, 400)]
     network = roadnets.from_lines([[*lap[:3]], [*lap[2:], lap[0]]])
     fixes = noisy(along(lap * 60), 0)
-    whole, part = places(match(network, fixes)), places(match(network, fixes[:1000]))
-    assert len(whole) > 2 * KEPT_ROWS
-    assert np.abs(whole[:900] - part[:900]).mean() < 0.5
+    seam = slice(BLOCK_FIXES - 600, BLOCK_FIXES + 400)
+    whole, part = places(match(network, fixes)), places(match(network, fixes[seam]))
+    assert len(whole) > 2 * BLOCK_FIXES
+    assert np.abs(whole[seam] - part)[50:-50].max() < 3
     assert np.abs(whole - along(lap * 60)).max() < 15
 
 
