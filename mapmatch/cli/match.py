@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import importlib
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -30,6 +32,17 @@ _PICTURED_FIXES = 200_000
 
 def _roads_option(metavar: str | None, text: str, *flags: str) -> Any:
     return typer.Option(*flags, metavar=metavar, help=text, rich_help_panel="Roads")
+
+
+def _start_numba_without_scipy() -> None:
+    """numba imports scipy.linalg to learn whether it has BLAS: a tenth of a short run. No kernel uses it."""
+    blas = "scipy.linalg.cython_blas"
+    if blas not in sys.modules:
+        sys.modules[blas] = None  # type: ignore[assignment]
+        try:
+            importlib.import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[blas]
 
 
 NetworkOption = Annotated[str | None, _roads_option("MAP", "A map file, or a name from `mapmatch list`.")]
@@ -84,6 +97,7 @@ def match(
     if origins > 1 or not (origins or (saved and saved.network)):
         raise InputError("Name the roads with one of --network MAP, --place NAME and --download.")
 
+    _start_numba_without_scipy()
     from mapmatch import plots
     from mapmatch.batch.feeding import Feed
     from mapmatch.batch.matching import Batch
