@@ -96,5 +96,5 @@ def _write_rows(
         if fix.leap > 6 * key.noise:
             row.status = Status.OUTLIER.value
         write_place(shapes, route.legs, line[cursor], fix.along, row)
-        write_inputs(line[cursor], fix, key, bearing, row)
+        write_inputs(model, line[cursor], fix, key, bearing, row)
         row.confidence = confidence * (chance_within_ends(model, ends, fix.along) if len(fixes) > 1 else 1.0)

@@ -3,7 +3,7 @@
 import math
 
 from mapmatch.matching.ends import Ends, draw_in_ends
-from mapmatch.matching.keys import angle_between, distance_scale
+from mapmatch.matching.keys import angle_between, distance_scale, measured_heading_scale
 from mapmatch.matching.line import degrees_at, seek
 from mapmatch.matching.noise import robust_sigma, with_usual_noise
 from mapmatch.matching.roads import Shapes
@@ -40,10 +40,16 @@ def write_place(shapes: Shapes, legs: Records, vertex: Record, along: float, row
 
 
 @inline
-def write_inputs(vertex: Record, fix: Record, key: Record, bearing: float, row: Record) -> None:
+def write_inputs(
+    model: Record, vertex: Record, fix: Record, key: Record, bearing: float, row: Record
+) -> None:
     """D and Δθ' of the road that the fix was placed on."""
     row.distance = max(abs(_aside(vertex, fix)), fix.leap) * distance_scale(key.noise)
-    row.angle = angle_between(key.heading, bearing) * key.heading_scale
+    own_scale = measured_heading_scale(model, fix)
+    if own_scale > 0:
+        row.angle = angle_between(fix.heading, bearing) * own_scale
+    else:
+        row.angle = angle_between(key.heading, bearing) * key.heading_scale
 
 
 @inline

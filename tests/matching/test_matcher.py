@@ -259,6 +259,14 @@ def test_walkers_runners_and_cyclists_are_followed(profile, speed, interval):
     assert result.coverage == (1, 1)
 
 
+def test_each_fix_round_a_corner_is_scored_by_its_own_heading():
+    fixes = along([(0, 0), (102, 0), (102, 102)], speed=4)
+    heading = np.where(fixes[:, 0] < 102, 90, 0)
+    network = roadnets.from_lines([[(0, 0), (102, 0), (102, 102)]])
+    result = match(network, fixes, heading=heading, speed=np.full(len(fixes), 4))
+    assert result.score.min() > 8
+
+
 def test_a_long_trace_matches_like_its_parts():
     lap = [(0, 0), (400, 0), (400, 400), (0, 400)]
     network = roadnets.from_lines([[*lap[:3]], [*lap[2:], lap[0]]])
