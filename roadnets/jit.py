@@ -16,6 +16,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.dispatcher import Dispatcher
 
 from roadnets.arrays import Records
 from roadnets.folders import cache_folder
@@ -29,16 +30,8 @@ _INNER = {"no_cfunc_wrapper": True, "no_cpython_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls. It is cached and frees the GIL."""
-    digest = _digest(Path(inspect.getfile(function)).parent)
-    config: Any = numba.core.config
-    users_folder, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder("kernels") / digest)
-    try:
-        return cast(Function, _compile(function, cache=True, nogil=True))
-    except RuntimeError:  # there is no folder to write to
-        return cast(Function, _compile(function, nogil=True))
-    finally:
-        config.CACHE_DIR = users_folder
+    """Compile a function that only Python calls. It is cached and frees the GIL."""
+    return _interruptible(function, _cached(function))
 
 
 def pinned(function: Function) -> Function:
@@ -46,14 +39,39 @@ def pinned(function: Function) -> Function:
 
     Only the first call's types are worked out. That takes longer than matching several fixes.
     """
-    compiled: Any = kernel(function)
-    entry = None
+    return _interruptible(function, _cached(function), pin=True)
+
+
+def _cached(function: Callable[..., Any]) -> Any:
+    digest = _digest(Path(inspect.getfile(function)).parent)
+    config: Any = numba.core.config
+    users_folder, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder("kernels") / digest)
+    try:
+        return _compile(function, cache=True, nogil=True)
+    except RuntimeError:  # there is no folder to write to
+        return _compile(function, nogil=True)
+    finally:
+        config.CACHE_DIR = users_folder
+
+
+def _interruptible(function: Function, compiled: Any, pin: bool = False) -> Function:
+    """numba turns a Ctrl-C during a kernel into a SystemError, which `except Exception` would swallow."""
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
-        nonlocal entry
-        entry = entry or compiled.compile(tuple(map(numba.typeof, arguments)))
-        return entry(*arguments)
+        nonlocal compiled
+        entry = compiled
+        if pin and isinstance(entry, Dispatcher):
+            entry = compiled = entry.compile(tuple(map(numba.typeof, arguments)))
+        try:
+            return entry(*arguments)
+        except SystemError as error:
+            cause: BaseException | None = error
+            while isinstance(cause, SystemError):
+                cause = cause.__cause__ or cause.__context__
+            if cause is None:
+                raise
+            raise cause from None
 
     return cast(Function, call)
 

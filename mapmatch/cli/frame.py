@@ -6,6 +6,7 @@ import logging
 import pkgutil
 import signal
 import sys
+import threading
 from collections.abc import Sequence
 from typing import Annotated, NoReturn
 
@@ -35,6 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     if arguments is None:  # the process is ours, and collecting garbage takes a fifth of its start
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        sys.unraisablehook = _repeat_interruption
     app = build_app(sys.argv[1:] if arguments is None else arguments)
     # dask would log a traceback for a lost connection, which the command reports in a line.
     logging.getLogger("distributed.client").disabled = True
@@ -91,6 +93,16 @@ def _overview(
 
     Start with `mapmatch run paper`.
     """
+
+
+def _repeat_interruption(ignored: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that lands in a destructor, or in one of LLVM's callbacks."""
+    if isinstance(ignored.exc_value, KeyboardInterrupt):
+        again = threading.Timer(0.02, signal.raise_signal, [signal.SIGTERM])
+        again.daemon = True
+        again.start()
+    else:
+        sys.__unraisablehook__(ignored)
 
 
 def _fail(message: str) -> NoReturn:

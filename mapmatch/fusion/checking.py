@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mapmatch.fusion.table import LAT, LON, TIME, WHEEL_SPEED, YAW_RATE, usual_interval
+from mapmatch.fusion.table import LAT, LON, TIME, WHEEL_SPEED, YAW_RATE, fix_interval
 from mapmatch.fusion.unaided import reckon_from
 from roadnets.arrays import Floats
 from roadnets.errors import InputError
@@ -73,7 +73,7 @@ def _fit_to_fixes(table: Floats) -> Fit:
     rows = np.flatnonzero(np.isfinite(table[LON] + table[LAT]))
     if len(rows) < 2 * WINDOW_FIXES:
         return Fit(*np.empty((3, 0)))
-    window_s = max(WINDOW_S, (WINDOW_FIXES + 1) * usual_interval(table[TIME], table[LAT]))
+    window_s = max(WINDOW_S, (WINDOW_FIXES + 1) * fix_interval(table))
     window = np.unique(table[TIME] // window_s, return_inverse=True)[1]
     silences = np.bincount(window, np.isnan(table[WHEEL_SPEED] + table[YAW_RATE]))
     window = window[rows]

@@ -7,7 +7,7 @@ import numpy as np
 from mapmatch.traces.trace import Trace
 from roadnets.arrays import Floats, Ints
 from roadnets.errors import InputError
-from roadnets.jit import inline, kernel
+from roadnets.jit import allocating, inline, kernel
 
 # The rows of a table, which has one column for each timed row of the log.
 COLUMNS = "time", "lon", "lat", "accuracy", "heading", "speed", "wheel_speed", "yaw_rate"
@@ -43,7 +43,7 @@ def _in_order(time: Floats) -> bool:
     return not len(time) or bool((time[1:] >= time[:-1]).all() and -math.inf < time[0] <= time[-1] < math.inf)
 
 
-@kernel
+@allocating
 def usual_interval(time: Floats, values: Floats) -> float:
     """The median time between the values that are there; infinite if there are not two."""
     intervals, count, previous = np.empty(len(time)), 0, math.inf
@@ -54,6 +54,11 @@ def usual_interval(time: Floats, values: Floats) -> float:
                 count += 1
             previous = time[i]
     return median_of_sample(intervals[:count]) if count else math.inf
+
+
+@kernel
+def fix_interval(table: Floats) -> float:
+    return usual_interval(table[TIME], table[LAT])
 
 
 @inline

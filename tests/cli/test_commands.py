@@ -102,8 +102,29 @@ def test_termination_removes_unfinished_files(tmp_path):
         time.sleep(0.5)
         process.send_signal(signal.SIGTERM)
         assert process.stderr.read().endswith("Interrupted.\n")
-    assert process.returncode == 130
+    # Python ends by SIGINT, which a shell also shows as 130, if the interruption came inside an `exec`.
+    assert process.returncode in (130, -signal.SIGINT)
     assert not list(tmp_path.iterdir())
+
+
+def test_an_interruption_inside_a_destructor_still_stops_the_command():
+    script = """
+import time, mapmatch.cli, mapmatch.cli.listing
+
+class Interrupted:
+    def __del__(self):
+        raise KeyboardInterrupt
+
+def slow():
+    Interrupted()
+    for _ in range(3000):
+        time.sleep(0.01)
+
+mapmatch.cli.listing.list_all = slow
+mapmatch.cli.main()
+"""
+    ended = subprocess.run([sys.executable, "-c", script, "list"], capture_output=True, text=True)
+    assert (ended.returncode, ended.stderr) == (130, "Interrupted.\n")
 
 
 def test_gnss_settings_fitted_to_a_simulated_log_are_near_those_that_made_it(mapmatch, tmp_path):

@@ -1,6 +1,7 @@
 """What holds for every trace, under both decoders."""
 
 import pickle
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -284,6 +285,22 @@ def test_a_matcher_and_its_results_can_be_sent_to_another_process():
     for copy in pickle.loads(pickle.dumps(matcher)).match(trace), pickle.loads(pickle.dumps(result)):
         assert copy.points.equals(result.points)
         assert np.array_equal(copy.route_lines()[0], result.route_lines()[0])
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer that sends a signal")
+@pytest.mark.parametrize("decoder", DECODERS)
+def test_ctrl_c_during_a_kernel_is_a_keyboard_interrupt(decoder):
+    trace = trace_from(drives(1)[0])
+    MATCHERS[decoder].match(trace)
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        for _ in range(20):
+            with pytest.raises(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, 0.002)
+                for _ in range(100_000):
+                    MATCHERS[decoder].match(trace)
+    finally:
+        signal.signal(signal.SIGALRM, previous)
 
 
 def test_a_name_or_a_path_in_place_of_an_object_is_explained():
