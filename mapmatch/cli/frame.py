@@ -4,15 +4,14 @@ import atexit
 import gc
 import logging
 import pkgutil
-import signal
 import sys
-import threading
 from collections.abc import Sequence
 from typing import Annotated, NoReturn
 
 import typer
 from pydantic import ValidationError
 
+from mapmatch.cli.interruptions import INTERRUPTED, repeat_if_dropped, unwinding_on_signals
 from mapmatch.validation import explain
 from roadnets.errors import InputError
 
@@ -28,7 +27,6 @@ COMMANDS = {
     "fit-gnss": "mapmatch.cli.fit_gnss:fit_gnss",
     "list": "mapmatch.cli.listing:list_all",
 }
-INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
@@ -36,14 +34,13 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     if arguments is None:  # the process is ours, and collecting garbage takes a fifth of its start
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
-        sys.unraisablehook = _repeat_interruption
+        sys.unraisablehook = repeat_if_dropped
     app = build_app(sys.argv[1:] if arguments is None else arguments)
     # dask would log a traceback for a lost connection, which the command reports in a line.
     logging.getLogger("distributed.client").disabled = True
-    # Unwinding lets a command remove its unfinished files and stop its workers.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        app(arguments, prog_name="mapmatch")
+        with unwinding_on_signals():
+            app(arguments, prog_name="mapmatch")
     except SystemExit as ending:
         if ending.code == INTERRUPTED:
             print("Interrupted.", file=sys.stderr)
@@ -56,8 +53,6 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except MemoryError:
         _fail("Out of memory. Try a smaller map, fewer drives or fewer workers.")
-    finally:
-        signal.signal(signal.SIGTERM, previous)
     sys.exit(0)
 
 
@@ -93,16 +88,6 @@ def _overview(
 
     Start with `mapmatch run paper`.
     """
-
-
-def _repeat_interruption(ignored: "sys.UnraisableHookArgs") -> None:
-    """Python drops a Ctrl-C that lands in a destructor, or in one of LLVM's callbacks."""
-    if isinstance(ignored.exc_value, KeyboardInterrupt):
-        again = threading.Timer(0.02, signal.raise_signal, [signal.SIGTERM])
-        again.daemon = True
-        again.start()
-    else:
-        sys.__unraisablehook__(ignored)
 
 
 def _fail(message: str) -> NoReturn:

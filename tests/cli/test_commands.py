@@ -107,16 +107,23 @@ def test_termination_removes_unfinished_files(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_an_interruption_inside_a_destructor_still_stops_the_command():
-    script = """
-import time, mapmatch.cli, mapmatch.cli.listing
+@pytest.mark.parametrize("where", ["Destructor", "library"])
+def test_an_interruption_that_is_dropped_or_wrapped_still_stops_the_command(where):
+    script = f"""
+import signal, time, mapmatch.cli, mapmatch.cli.listing
 
-class Interrupted:
+class Destructor:
     def __del__(self):
-        raise KeyboardInterrupt
+        signal.raise_signal(signal.SIGTERM)
+
+def library():
+    try:
+        signal.raise_signal(signal.SIGTERM)
+    except KeyboardInterrupt:
+        raise RuntimeError from None
 
 def slow():
-    Interrupted()
+    {where}()
     for _ in range(3000):
         time.sleep(0.01)
 
