@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ import osmium
 import osmnx
 
 import roadnets
+from benchmarks.meters import fastest
 from roadnets.folders import cache_folder
 from roadnets.maps import extract_path
 from roadnets.tags import way_traits
@@ -27,14 +27,10 @@ print(f"grid of {network.edge_count:,} edges: {seconds:.2f} s, peak memory of th
 """
 
 
-def timed(label: str, work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        result = work()
-        times.append(time.process_time() - start)
-    print(f"{label:<40}{min(times):9.4f} s", flush=True)
-    return min(times), result
+def report(label: str, work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
+    seconds, result = fastest(work, repeats)
+    print(f"{label:<40}{seconds:9.4f} s", flush=True)
+    return seconds, result
 
 
 def first_load(source: Path) -> roadnets.Network:
@@ -59,21 +55,21 @@ def write_roads_as_xml(pbf: Path, xml: Path) -> None:
 def time_map(pbf: Path, folder: Path) -> None:
     xml, graphml, gpkg = (folder / f"roads.{ending}" for ending in ("osm", "graphml", "gpkg"))
     write_roads_as_xml(pbf, xml)
-    first, network = timed("PBF, first load", lambda: first_load(pbf), repeats=3)
-    again, _ = timed("PBF, from the cache", lambda: roadnets.load(pbf), repeats=3)
-    parsing, graph = timed(
+    first, network = report("PBF, first load", lambda: first_load(pbf), repeats=3)
+    again, _ = report("PBF, from the cache", lambda: roadnets.load(pbf), repeats=3)
+    parsing, graph = report(
         "osmnx, from XML of the roads alone",
         lambda: osmnx.graph_from_xml(xml, retain_all=True, simplify=False),
     )
-    simplifying, graph = timed("osmnx, cutting that at junctions", lambda: osmnx.simplify_graph(graph))
-    timed("that XML, first load", lambda: first_load(xml))
-    timed("that osmnx graph", lambda: roadnets.load(graph))
+    simplifying, graph = report("osmnx, cutting that at junctions", lambda: osmnx.simplify_graph(graph))
+    report("that XML, first load", lambda: first_load(xml))
+    report("that osmnx graph", lambda: roadnets.load(graph))
     osmnx.save_graphml(graph, graphml)
-    timed("its GraphML, first load", lambda: first_load(graphml))
-    timed("to_networkx", lambda: roadnets.to_networkx(network))
-    timed("to_geodataframe", lambda: roadnets.to_geodataframe(network))[1].to_file(gpkg)
-    timed("its GeoPackage, first load", lambda: first_load(gpkg))
-    timed("edited", lambda: roadnets.edited(network))
+    report("its GraphML, first load", lambda: first_load(graphml))
+    report("to_networkx", lambda: roadnets.to_networkx(network))
+    report("to_geodataframe", lambda: roadnets.to_geodataframe(network))[1].to_file(gpkg)
+    report("its GeoPackage, first load", lambda: first_load(gpkg))
+    report("edited", lambda: roadnets.edited(network))
     print(network)
     print(
         f"first load: {(parsing + simplifying) / first:.1f} times osmnx, {parsing / first:.1f} unsimplified"

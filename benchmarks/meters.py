@@ -20,6 +20,10 @@ def timed(work: Callable[..., Result], *arguments: Any) -> tuple[float, Result]:
     return _cpu_seconds() - start, result
 
 
+def fastest(work: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
+    return min((timed(work) for _ in range(repeats)), key=lambda run: run[0])
+
+
 def in_new_process(work: Callable[..., Result], *arguments: Any) -> Result:
     """So that its memory is its own."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from benchmarks.markdown import print_table
 from benchmarks.stand_ins import RBF_VARIANTS, fit_heights, weigh_trucks
 from mapmatch.experiments.running import Outcome, run_scenario
 from mapmatch.experiments.training import label_drive
@@ -24,13 +25,12 @@ UNSEEN_DRIVES = range(10, 30)
 Figures = dict[str, dict[str, float]]
 
 
-def print_table(title: str, by_seed: Iterable[Figures]) -> None:
+def print_means(title: str, by_seed: Iterable[Figures]) -> None:
     runs = list(by_seed)
     columns = list(next(iter(runs[0].values())))
-    print(f"\n{title} ({len(runs)} seeds)\n\n| | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
-    for row in runs[0]:
-        cells = (interval([run[row][column] for run in runs]) for column in columns)
-        print(f"| {row} | {' | '.join(cells)} |", flush=True)
+    print(f"\n{title} ({len(runs)} seeds)")
+    rows = ([row, *(interval([run[row][column] for run in runs]) for column in columns)] for row in runs[0])
+    print_table(["", *columns], rows)
 
 
 def interval(values: list[float]) -> str:
@@ -97,13 +97,13 @@ def rbf_on_roads(seed: int) -> Figures:
 
 def main() -> None:
     table_1, scores = zip(*map(su_et_al, SEEDS), strict=True)
-    print_table("Table 1", table_1)
-    print_table("Scores of the true road", scores)
-    print_table("A height surface", map(fit_heights, STAND_IN_SEEDS))
+    print_means("Table 1", table_1)
+    print_means("Scores of the true road", scores)
+    print_means("A height surface", map(fit_heights, STAND_IN_SEEDS))
     learners = ["bp", "ga-bp", "gsa-bp", "fnn-momentum", "ga-fnn"]
-    print_table("On roads", (on_roads(learners, seed) for seed in SEEDS))
-    print_table("Weighing trucks", map(weigh_trucks, STAND_IN_SEEDS))
-    print_table("The RBF network on roads", map(rbf_on_roads, SEEDS))
+    print_means("On roads", (on_roads(learners, seed) for seed in SEEDS))
+    print_means("Weighing trucks", map(weigh_trucks, STAND_IN_SEEDS))
+    print_means("The RBF network on roads", map(rbf_on_roads, SEEDS))
 
 
 if __name__ == "__main__":

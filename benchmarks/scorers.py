@@ -5,9 +5,7 @@ Then the shipped weights are compared on the drives of the `compare-scorers` sce
 """
 
 import itertools
-import time
 import warnings
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -16,6 +14,8 @@ from sklearn.neural_network import MLPRegressor
 
 import roadnets
 import sim
+from benchmarks.markdown import print_table
+from benchmarks.meters import fastest, timed
 from mapmatch.experiments.running import run_scenario
 from mapmatch.experiments.training import examples_from_drives
 from mapmatch.scorers import Examples, TrainingSettings, find_scorer, load_scorer, train_scorer
@@ -26,32 +26,25 @@ from mapmatch.scorers.fitting import regression_task
 LEARNING_FIXES = (100, 1000)
 
 
-def seconds(work: Callable[[], Any], repeats: int = 1) -> float:
-    def once() -> float:
-        start = time.process_time()
-        work()
-        return time.process_time() - start
-
-    return min(once() for _ in range(repeats))
-
-
 def yardstick_seconds(examples: Examples) -> float:
     x, targets, _ = regression_task(examples, TrainingSettings(), np.random.default_rng(0))
     yardstick = MLPRegressor(hidden_layer_sizes=(6,), max_iter=200, n_iter_no_change=200, random_state=0)
     with warnings.catch_warnings(action="ignore"):
-        return seconds(partial(yardstick.fit, x, targets[:, 0]))
+        return timed(yardstick.fit, x, targets[:, 0])[0]
 
 
 def compare_shipped_weights() -> None:
     changes = {"training": None, "drives.count": 300}
     rows = run_scenario("compare-scorers", changes, workers=1).metrics.set_index(["decoder", "scorer"])
     route, pointwise = rows.loc["route"], rows.loc["pointwise"]
-    print("\n| Scorer | `pointwise`: match rate (%) | `route`: match rate (%) | Route error (%) | Time |")
-    print("|---|---|---|---|---|")
-    for name in BUILT_IN:
+
+    def row(name: str) -> list[str]:
         cells = [with_interval(pointwise.loc[name], "match_rate")]
         cells += [with_interval(route.loc[name], metric) for metric in ("match_rate", "route_error")]
-        print(f"| `{name}` | {' | '.join(cells)} | {route.matching_s[name] / route.matching_s['fnn']:.2f} |")
+        return [f"`{name}`", *cells, f"{route.matching_s[name] / route.matching_s['fnn']:.2f}"]
+
+    header = "Scorer", "`pointwise`: match rate (%)", "`route`: match rate (%)", "Route error (%)", "Time"
+    print_table(header, map(row, BUILT_IN))
 
 
 def with_interval(row: Any, metric: str) -> str:
@@ -67,14 +60,16 @@ def time_scorers() -> None:
     for examples, taken in zip(sets, yardsticks, strict=True):
         print(f"MLPRegressor, {examples.fix_count} fixes in {len(examples.fix)} rows: {taken:.2f} s")
     inputs = np.resize(sets[-1].inputs, (1_000_000, 2))
-    print("\n| Scorer | Training, 100 fixes | Training, 1,000 fixes | Loading (ms) | Scoring (ns a row) |")
-    print("|---|---|---|---|---|")
-    for name in BUILT_IN:
+
+    def row(name: str) -> list[str]:
         trainings = [train_scorer(name, examples).training for examples in sets]
         ratios = [f"{t.seconds / taken:.2f}" for t, taken in zip(trainings, yardsticks, strict=True)]
-        loading = seconds(partial(load_scorer, SHIPPED_WEIGHTS / f"{name}.json"), 5)
-        scoring = seconds(partial(find_scorer(name).score, inputs), 3) / len(inputs)
-        print(f"| `{name}` | {' | '.join(ratios)} | {loading * 1e3:.1f} | {scoring * 1e9:.0f} |", flush=True)
+        loading, _ = fastest(partial(load_scorer, SHIPPED_WEIGHTS / f"{name}.json"), 5)
+        scoring, _ = fastest(partial(find_scorer(name).score, inputs), 3)
+        return [f"`{name}`", *ratios, f"{loading * 1e3:.1f}", f"{scoring / len(inputs) * 1e9:.0f}"]
+
+    header = "Scorer", "Training, 100 fixes", "Training, 1,000 fixes", "Loading (ms)", "Scoring (ns a row)"
+    print_table(header, map(row, BUILT_IN))
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ LARGE = {"drives.count": 50, "gnss.interval_s": 1, "sweep.radius_m": [40, 50, 60
 WARM_UP = {"drives.count": 8, "sweep.gnss.sigma_m": [5]}
 
 
-def timed(work: Callable[[], Any]) -> tuple[float, Any]:
+def by_the_clock(work: Callable[[], Any]) -> tuple[float, Any]:
     start = time.perf_counter()
     result = work()
     return time.perf_counter() - start, result
@@ -34,7 +34,7 @@ def thresholds(drives: int, folder: Path) -> None:
         ),
     }
     for name, pair in jobs.items():
-        run_s, sweep_s = (min(timed(job)[0] for _ in range(3)) for job in pair)
+        run_s, sweep_s = (min(by_the_clock(job)[0] for _ in range(3)) for job in pair)
         print(
             f"{drives} drives, {name}: a run {run_s:.2f} s, 100 thresholds {sweep_s:.2f} s "
             f"({sweep_s / run_s:.2f} times)"
@@ -42,7 +42,7 @@ def thresholds(drives: int, folder: Path) -> None:
 
 
 def on_cores(count: int) -> tuple[float, Any]:
-    return timed(partial(run_sweep, "noise-sweep", LARGE, workers=count))
+    return by_the_clock(partial(run_sweep, "noise-sweep", LARGE, workers=count))
 
 
 def on_cluster(count: int) -> tuple[float, Any]:
@@ -57,7 +57,7 @@ def on_cluster(count: int) -> tuple[float, Any]:
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
     ) as cluster:
         run_sweep("noise-sweep", WARM_UP, cluster=cluster.scheduler_address)
-        return timed(partial(run_sweep, "noise-sweep", LARGE, cluster=cluster.scheduler_address))
+        return by_the_clock(partial(run_sweep, "noise-sweep", LARGE, cluster=cluster.scheduler_address))
 
 
 def main() -> None:
